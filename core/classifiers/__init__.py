@@ -1,0 +1,1 @@
+"""The model under attack: its description, weights, gradients and fast prediction."""

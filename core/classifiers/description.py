@@ -1,0 +1,92 @@
+"""What a classifier is called, what it takes and what it can answer. Needs no torch."""
+
+import difflib
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePath
+
+from core.errors import FoolprintError
+
+DEFAULT_CLASSIFIER = "mobilenetv2_100.ra_in1k"
+PAPER_CLASSIFIERS = {
+    DEFAULT_CLASSIFIER: "MobileNetV2",
+    "resnet50.tv_in1k": "ResNet-50",
+    "inception_v3.tv_in1k": "Inception-V3",
+    "vgg16.tv_in1k": "VGG-16",
+}
+
+
+@dataclass(frozen=True)
+class Label:
+    """One class. Names are not unique ("crane"), so the index is the key."""
+
+    index: int
+    name: str
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Enough to find a classifier again and to notice that its weights have changed."""
+
+    name: str
+    weights_sha256: str
+    side: int
+
+    @property
+    def title(self) -> str:
+        return PAPER_CLASSIFIERS.get(self.name) or PurePath(self.name).name
+
+
+@dataclass(frozen=True)
+class Description:
+    identity: Identity
+    synonyms: tuple[tuple[str, ...], ...]  # for each class, its usual name first
+    wordnet_ids: tuple[str, ...] = ()
+
+    @property
+    def side(self) -> int:
+        return self.identity.side
+
+    def label(self, index: int) -> Label:
+        return Label(int(index), self.synonyms[index][0])
+
+    def classes_called(self, name: str) -> list[int]:
+        """The classes with this name or WordNet ID. A usual name wins over another class's synonym."""
+        matches = self._classes_by_name.get(_fold(name), [])
+        return [index for index in matches if _fold(self.synonyms[index][0]) == _fold(name)] or matches
+
+    def find(self, text: str) -> Label:
+        """The class meant by a name in any letter case, a WordNet ID or an index."""
+        title, count = self.identity.title, len(self.synonyms)
+        if text.strip().isdecimal():
+            if int(text) >= count:
+                raise FoolprintError(f"{title} has no class {text}: its indices run from 0 to {count - 1}.")
+            return self.label(int(text))
+        matches = self.classes_called(text)
+        if len(matches) == 1:
+            return self.label(matches[0])
+        if matches:
+            candidates = " or ".join(self._spell_out(index) for index in matches)
+            raise FoolprintError(f'"{text}" names several classes. Give the index: {candidates}.')
+        names = self._classes_by_name
+        near = [name for name in names if _fold(text) in name.split()]
+        near = near[:5] or difflib.get_close_matches(_fold(text), names)
+        hint = f" Did you mean {' or '.join(near)}?" if near else ""
+        raise FoolprintError(f'{title} has no class called "{text}".{hint}')
+
+    def _spell_out(self, index: int) -> str:
+        details = [*self.synonyms[index], *self.wordnet_ids[index : index + 1]]
+        return f"{index} ({', '.join(details)})"
+
+    @cached_property
+    def _classes_by_name(self) -> dict[str, list[int]]:
+        classes = defaultdict(list)
+        for index, names in enumerate(self.synonyms):
+            for name in {_fold(name) for name in (*names, *self.wordnet_ids[index : index + 1])}:
+                classes[name].append(index)
+        return dict(classes)
+
+
+def _fold(name: str) -> str:
+    return " ".join(name.casefold().replace("_", " ").replace("-", " ").split())

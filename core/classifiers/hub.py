@@ -1,0 +1,89 @@
+"""Fetching a timm classifier's folder from the Hugging Face hub, once."""
+
+import io
+import threading
+from concurrent.futures import Future, wait
+from pathlib import Path
+from typing import Any
+
+from core.errors import FoolprintError
+from core.jobs import Job, Progress
+
+CONFIG, WEIGHTS = "config.json", "model.safetensors"
+
+
+def classifier_names() -> list[str]:
+    import timm
+
+    return timm.list_pretrained()
+
+
+def fetch(name: str) -> Job[Path]:
+    """The cached folder of the classifier. The network is used only if a file is missing."""
+    from huggingface_hub import errors, try_to_load_from_cache
+
+    repository = _repository(name)
+    for filename in (CONFIG, WEIGHTS):
+        path = try_to_load_from_cache(repository, filename)
+        if isinstance(path, str):
+            continue
+        try:
+            path = yield from _download(repository, filename, f"Downloading {name}")
+        except errors.RemoteEntryNotFoundError as error:
+            raise FoolprintError(f"{name} has no {filename}, and no other format is safe to load.") from error
+        except Exception as error:  # the hub client lets its HTTP library's errors through
+            raise FoolprintError(
+                f"Cannot download {name} from huggingface.co. It needs the network once. "
+                f"({str(error).strip().partition(chr(10))[0]})"
+            ) from error
+    return Path(path).parent
+
+
+def _repository(name: str) -> str:
+    import difflib
+
+    import timm
+
+    try:
+        config = timm.get_pretrained_cfg(name, allow_unregistered=False) if timm.is_model(name) else None
+    except RuntimeError:  # a known architecture with an unknown tag
+        config = None
+    if config is None or not config.hf_hub_id:
+        near = difflib.get_close_matches(name, classifier_names(), n=3)
+        hint = f" Did you mean {' or '.join(near)}?" if near else ""
+        raise FoolprintError(f'"{name}" is neither a pretrained timm classifier nor a model folder.{hint}')
+    return str(config.hf_hub_id)
+
+
+def _download(repository: str, filename: str, stage: str) -> Job[str]:
+    from huggingface_hub import hf_hub_download
+    from tqdm import tqdm
+
+    bars: list[Any] = []
+    abandoned = threading.Event()
+    outcome: Future[str] = Future()
+
+    class SilentBar(tqdm):
+        def __init__(self, *_: Any, total: int | None = None, initial: int = 0, **__: Any) -> None:
+            super().__init__(total=total, initial=initial, file=io.StringIO(), disable=False)
+            bars.append(self)
+
+        def update(self, n: float | None = 1) -> None:
+            if abandoned.is_set():
+                raise InterruptedError
+            super().update(n)
+
+    def download() -> None:
+        try:
+            outcome.set_result(hf_hub_download(repository, filename, tqdm_class=SilentBar))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    # A daemon thread, so that a hanging connection cannot hold up Stop or exit.
+    threading.Thread(target=download, daemon=True).start()
+    try:
+        while not wait([outcome], timeout=0.1).done:
+            yield Progress(stage, bars[0].n, bars[0].total or 0) if bars else Progress(stage)
+    finally:
+        abandoned.set()
+    return outcome.result()

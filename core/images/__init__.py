@@ -1,0 +1,1 @@
+"""Reading pictures and datasets, and splitting them."""

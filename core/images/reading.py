@@ -1,0 +1,84 @@
+"""Picture files as people have them, read as upright 8-bit sRGB."""
+
+import io
+import os
+import warnings
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pillow_heif
+from PIL import Image, ImageCms, ImageOps
+
+from core.errors import FoolprintError
+from core.files import write_bytes
+from core.images.pixels import Pixels, prepare
+
+MAX_MEGAPIXELS = 250
+READ_AHEAD = 32
+
+pillow_heif.register_heif_opener()
+Image.MAX_IMAGE_PIXELS = MAX_MEGAPIXELS * 10**6 // 2  # Pillow refuses at twice this
+warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+
+# Named, so that a file is never handed to a plugin that starts another program (EPS runs Ghostscript).
+_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "GIF", "BMP", "PPM")
+_SRGB = ImageCms.createProfile("sRGB")
+
+
+def read_picture(path: Path, side: int) -> Pixels:
+    """The file as a classifier of this input size sees it."""
+    try:
+        with Image.open(path, formats=_FORMATS) as image:
+            # A large JPEG decodes several times faster at a fraction of its size.
+            image.draft(None, (3 * side, 3 * side))
+            ImageOps.exif_transpose(image, in_place=True)
+            return prepare(np.asarray(_as_srgb(image)), side)
+    except Image.DecompressionBombError as error:
+        raise FoolprintError(f"Cannot read {path}: it has over {MAX_MEGAPIXELS} megapixels.") from error
+    except Image.UnidentifiedImageError as error:
+        raise FoolprintError(f"Cannot read {path}: it is not a picture in a known format.") from error
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        raise FoolprintError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
+
+
+def read_pictures(paths: Sequence[Path], side: int, skipped: list[str]) -> Iterator[tuple[int, Pixels]]:
+    """Each readable file with its position in `paths`; why the others failed is added to `skipped`."""
+    pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1))
+    try:
+        for start in range(0, len(paths), READ_AHEAD):
+            reads = [pool.submit(read_picture, path, side) for path in paths[start : start + READ_AHEAD]]
+            for position, read in enumerate(reads, start):
+                try:
+                    yield position, read.result()
+                except FoolprintError as error:
+                    skipped.append(str(error))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def write_png(destination: Path, picture: Pixels) -> None:
+    content = io.BytesIO()
+    Image.fromarray(picture).save(content, "PNG", compress_level=1)
+    write_bytes(destination, content.getvalue())
+
+
+def _as_srgb(image: Image.Image) -> Image.Image:
+    profile = image.info.get("icc_profile")
+    if image.mode.startswith("I"):  # 16-bit grey, which convert() would clip to white
+        image = Image.fromarray(np.rint(np.asarray(image).clip(0, 65535) / 257).astype(np.uint8))
+    alpha = None
+    if image.has_transparency_data:
+        image = image.convert("LA" if image.mode in ("L", "LA") else "RGBA")
+        alpha = image.getchannel("A")
+    if image.mode not in ("L", "RGB", "CMYK"):
+        image = image.convert("L" if image.mode in ("1", "LA") else "RGB")
+    if profile:
+        # Viewers ignore a profile that is damaged or meant for another colour space.
+        with suppress(ImageCms.PyCMSError):
+            image = ImageCms.profileToProfile(image, io.BytesIO(profile), _SRGB, outputMode="RGB") or image
+    if image.mode != "RGB":
+        image = image.convert("RGB")
+    return image if alpha is None else Image.composite(image, Image.new("RGB", image.size, "white"), alpha)

@@ -1,0 +1,1 @@
+"""The Label Universal Targeted Attack (Akhtar et al., 2019)."""
