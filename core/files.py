@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 def data_folder() -> Path:
     home = os.environ.get("FOOLPRINT_HOME")
-    return Path(home, "data") if home else platformdirs.user_data_path("foolprint", appauthor=False)
+    return Path(home, "data").resolve() if home else platformdirs.user_data_path("foolprint", appauthor=False)
 
 
 def cache_folder() -> Path:

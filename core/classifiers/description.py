@@ -51,6 +51,9 @@ class Description:
     def label(self, index: int) -> Label:
         return Label(int(index), self.synonyms[index][0])
 
+    def has(self, label: Label) -> bool:
+        return label.index < len(self.synonyms) and self.label(label.index) == label
+
     def classes_called(self, name: str) -> list[int]:
         """The classes with this name or WordNet ID. A usual name wins over another class's synonym."""
         matches = self._classes_by_name.get(_fold(name), [])

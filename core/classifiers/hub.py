@@ -36,7 +36,7 @@ def fetch(name: str) -> Job[Path]:
                 f"Cannot download {name} from huggingface.co. It needs the network once. "
                 f"({str(error).strip().partition(chr(10))[0]})"
             ) from error
-    return Path(path).parent
+    return Path(str(path)).parent
 
 
 def _repository(name: str) -> str:

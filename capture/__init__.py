@@ -1,0 +1,1 @@
+"""Frames from cameras and videos, and classifying them as they come. No Qt."""

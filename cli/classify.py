@@ -1,0 +1,32 @@
+from cli.options import Device, Json, Model, Pictures
+from cli.terminal import print_json, with_progress
+from core.classifiers.description import DEFAULT_CLASSIFIER
+
+
+def classify(pictures: Pictures, model: Model = None, device: Device = "auto", json: Json = False) -> None:
+    """Say what the classifier sees in each picture.
+
+    \b
+    Example:
+      foolprint classify fooled --model resnet50.tv_in1k
+    """
+    from cli.pictures import for_each_picture
+    from cli.reports import guesses_json
+    from core.classifiers.prediction import open_predictor
+    from core.classifiers.verdicts import top_guesses
+    from core.images.folders import PictureFile, require_pictures
+    from core.images.pixels import Pixels
+
+    files = require_pictures(pictures)
+    predictor = with_progress(open_predictor(model or DEFAULT_CLASSIFIER, device))
+    answers = []
+
+    def answer(file: PictureFile, picture: Pixels) -> None:
+        answers.append((file.path, top_guesses(predictor(picture[None])[0], predictor.description)))
+
+    for_each_picture(files, predictor.description.side, "Classifying", answer)
+    if json:
+        print_json([{"path": str(path), **guesses_json(guesses)} for path, guesses in answers])
+        return
+    for path, (best, *_) in answers:
+        print(f"{path}: {best.label.name} ({best.confidence:.0%})")

@@ -1,0 +1,44 @@
+"""Going through the pictures named on a command line, and guarding what is written from them."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from cli.terminal import tell, with_progress
+from core.errors import FoolprintError
+from core.images.folders import PictureFile
+from core.images.pixels import Pixels
+from core.images.reading import read_pictures
+from core.jobs import Job, Progress
+
+
+def for_each_picture(
+    files: Sequence[PictureFile], side: int, stage: str, handle: Callable[[PictureFile, Pixels], object]
+) -> None:
+    """Unreadable files are skipped and named; it is an error only if none can be read."""
+    failures: list[str] = []
+
+    def job() -> Job[None]:
+        for position, picture in read_pictures([file.path for file in files], side, failures):
+            handle(files[position], picture)
+            yield Progress(stage, position, len(files))
+
+    with_progress(job())
+    if len(failures) == len(files):
+        raise FoolprintError(failures[0])
+    for failure in failures:
+        tell(f"Skipped a file. {failure}")
+
+
+def require_writable(outputs: Sequence[tuple[Path, Path]], *, overwrite: bool) -> None:
+    """Takes (origin, destination) pairs, and refuses before anything is written."""
+    inputs = {origin.resolve() for origin, _ in outputs}
+    taken: dict[str, Path] = {}
+    for origin, destination in outputs:
+        # Letter case is ignored, as Windows and macOS ignore it.
+        rival = taken.setdefault(str(destination).casefold(), origin)
+        if rival != origin:
+            raise FoolprintError(f"{rival} and {origin} would both be written to {destination}.")
+        if destination.resolve() in inputs:
+            raise FoolprintError(f"{destination} is one of the inputs. Choose another --out.")
+        if destination.exists() and not overwrite:
+            raise FoolprintError(f"{destination} already exists. Add --overwrite to replace it.")

@@ -1,0 +1,59 @@
+"""Measuring a saved run on any folders of pictures that it never trained on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.attacks import misfit
+from core.classifiers.prediction import open_predictor
+from core.errors import FoolprintError
+from core.images.dataset import DistinctReader
+from core.images.folders import PictureFile, require_pictures
+from core.images.pixels import Pixels
+from core.jobs import Job, Progress
+from core.metrics import Results, Scorer
+from core.runs.store import Run
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    results: Results
+    notes: tuple[str, ...]
+
+
+def evaluate(
+    run: Run, sources: Sequence[str], others: Sequence[str], device: str, model: str | None = None
+) -> Job[Evaluation]:
+    aim = run.attack.aim
+    predictor = yield from open_predictor(model or run.manifest.classifier.name, device)
+    classes = predictor.description
+    problem = misfit(run.attack, classes.identity)
+    if problem and not problem.usable:
+        raise FoolprintError(problem.explanation)
+    source_files = require_pictures(sources, classes)
+    if len({file.label for file in source_files}) > 1:  # a whole dataset: take the source's classes from it
+        own = [file for file in source_files if file.label is not None and aim.is_source(file.label)]
+        source_files = own or source_files
+    other_files = require_pictures(others, classes) if others else []
+
+    scorer, reader, trained_on = Scorer(run.attack, predictor), DistinctReader(classes.side), run.trained_on
+    seen_in_training = 0
+
+    def score(files: list[PictureFile], stage: str, add: Callable[[Pixels, PictureFile], None]) -> Job[None]:
+        nonlocal seen_in_training
+        for position, picture, mark in reader.read(files):
+            if mark in trained_on:
+                seen_in_training += 1
+            else:
+                add(picture[np.newaxis], files[position])
+            yield Progress(stage, position, len(files))
+
+    yield from score(source_files, "Measuring fooling", lambda batch, _: scorer.add_sources(batch))
+    yield from score(
+        other_files, "Measuring leakage", lambda batch, file: scorer.add_others(batch, [file.label])
+    )
+    notes = [problem.explanation] if problem else []
+    if seen_in_training:
+        notes.append(f"Pictures left out because the run trained on them: {seen_in_training}.")
+    return Evaluation(scorer.results(), (*notes, *reader.notes()))

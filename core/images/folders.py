@@ -1,0 +1,84 @@
+"""Finding the pictures in folders, and the classes that the folders' names give them."""
+
+import csv
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from core.classifiers.description import Description
+from core.errors import FoolprintError
+from core.images.samples import resolve
+
+_EXTENSIONS = "jpg jpeg jfif png webp avif heic heif tif tiff gif bmp ppm pgm"
+SUFFIXES = tuple(f".{extension}" for extension in _EXTENSIONS.split())
+TEST_FOLDERS = {"val", "valid", "validation", "test"}
+IMAGENET_VAL_LABELS = "LOC_val_solution.csv"
+
+
+@dataclass(frozen=True)
+class PictureFile:
+    path: Path
+    relative: Path  # to the folder that the user named
+    label: int | None = None
+    for_testing: bool = False  # it lies in a val or test folder inside the one named
+
+
+def find_pictures(places: Iterable[str | Path], classes: Description | None = None) -> Iterator[PictureFile]:
+    """Every picture among these files and folders, in a fixed order; labelled if `classes` is given."""
+    visited: set[Path] = set()
+    for place in map(resolve, places):
+        if place.is_file():
+            yield PictureFile(place, Path(place.name))
+        elif place.is_dir():
+            yield from _walk(place, classes, visited)
+        else:
+            raise FoolprintError(f"There is no file or folder {place}.")
+
+
+def require_pictures(places: Iterable[str | Path], classes: Description | None = None) -> list[PictureFile]:
+    places = list(places)
+    files = list(find_pictures(places, classes))
+    if not files:
+        raise no_pictures_in(places)
+    return files
+
+
+def no_pictures_in(places: Iterable[str | Path]) -> FoolprintError:
+    return FoolprintError(f"There are no readable pictures in {', '.join(map(str, places))}.")
+
+
+def _walk(root: Path, classes: Description | None, visited: set[Path]) -> Iterator[PictureFile]:
+    def class_called(name: str) -> int | None:
+        matches = classes.classes_called(name) if classes else []
+        return matches[0] if len(matches) == 1 else None
+
+    def refuse(error: OSError) -> None:
+        raise error
+
+    listed_ids = _imagenet_val_ids(root)
+    for directory, subfolders, filenames in os.walk(root, followlinks=True, onerror=refuse):
+        folder = Path(directory)
+        if folder.resolve() in visited:  # a link back up the tree, or a folder named twice
+            subfolders.clear()
+            continue
+        visited.add(folder.resolve())
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith((".", "__MACOSX")))
+        inside = folder.relative_to(root)
+        labels = (class_called(name) for name in reversed((Path(os.path.abspath(root)).name, *inside.parts)))  # noqa: PTH100
+        folder_label = next((label for label in labels if label is not None), None)
+        for_testing = any(part.lower() in TEST_FOLDERS for part in inside.parts)
+        for name in sorted(filenames):
+            if name.lower().endswith(SUFFIXES) and not name.startswith("."):
+                listed_id = listed_ids.get(name.partition(".")[0])
+                label = class_called(listed_id) if listed_id else folder_label
+                yield PictureFile(folder / name, inside / name, label, for_testing)
+
+
+def _imagenet_val_ids(root: Path) -> dict[str, str]:
+    """ImageNet's own download keeps its validation pictures in one folder, with a table a few levels up."""
+    for folder in (root, *root.resolve().parents[:4]):
+        if (table := folder / IMAGENET_VAL_LABELS).is_file():
+            rows = csv.reader(table.read_text("utf-8-sig").splitlines())
+            return {row[0]: row[1].partition(" ")[0] for row in rows if len(row) > 1}
+    return {}

@@ -1,0 +1,222 @@
+"""The whole job: gather pictures, train with checkpoints, measure on the held-out ones, save."""
+
+import time
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from core.classifiers.description import Label
+from core.classifiers.gradients import gradient_engine
+from core.classifiers.installed import Installed, install
+from core.classifiers.loading import as_tensor, load_installed
+from core.errors import FoolprintError
+from core.images.pixels import Logits, Pixels
+from core.images.samples import resolve
+from core.images.store import PictureStore
+from core.jobs import Job, Progress
+from core.luta.loop import Loop, require_finite, to_array, to_image
+from core.luta.material import Gatherer, Material
+from core.luta.probe import Pool, Probe
+from core.luta.records import Status
+from core.luta.settings import Choices, Settings
+from core.luta.state import State
+from core.metrics import Results, Scorer
+from core.runs import store as runs
+from core.runs.manifest import Gallery, Inputs, Manifest
+from core.runs.store import Run
+
+CHECKPOINT_SECONDS = 10
+MAX_GALLERY = 50
+RESUMING_STATE = ("first_moment", "second_moment", "latent")
+
+
+def train(
+    model: str, device: str, inputs: Inputs, target: str, choices: Choices, out: Path | None
+) -> Job[Run]:
+    if out:
+        runs.require_free(out)
+    installed = yield from install(model)
+    label, settings = installed.description.find(target), choices.settings(installed.description.side)
+    inputs = _absolute(inputs)
+    with closing(PictureStore(installed.description.side)) as store:
+        bench = yield from _set_up(installed, device, store, inputs, label, settings)
+        material, side = bench.material, store.side
+        shown = (material.held_out_sources or material.sources)[:MAX_GALLERY]
+        manifest = Manifest(
+            title=str(material.aim),
+            created=datetime.now(UTC).isoformat(timespec="milliseconds"),
+            classifier=installed.description.identity,
+            aim=material.aim,
+            choices=choices,
+            settings=settings,
+            inputs=inputs,
+            pictures_sha256=material.sha256,
+            training_sources=len(material.sources),
+            training_others=len(material.others),
+            gallery=Gallery(tuple(item.file.path.name for item in shown), bool(material.held_out_sources)),
+            notes=material.notes,
+        )
+        loop = Loop(bench.probe, settings, State.initial(side, bench.probe.device))
+        folder = (out or runs.unused_folder(manifest.title)).resolve()
+        with runs.exclusively(folder):
+            gallery = store.take([item.row for item in shown])
+            run = runs.create_run(folder, manifest, _tensors(loop, material), gallery)
+            return (yield from _carry_on(run, loop, bench))
+
+
+def resume(
+    folder: Path,
+    device: str,
+    moved: Inputs | None = None,
+    model: str | None = None,
+    target: str | None = None,
+    restated: Mapping[str, Any] | None = None,
+) -> Job[Run]:
+    """Continue to the result that an unbroken run gives.
+
+    The first command may be repeated: its pictures and classifier may have moved, but nothing may differ.
+    """
+    with runs.exclusively(folder):
+        run = runs.open_run(folder)
+        manifest, side = run.manifest, run.manifest.classifier.side
+        installed = yield from install(model or manifest.classifier.name)
+        if installed.description.identity.weights_sha256 != manifest.classifier.weights_sha256:
+            raise FoolprintError(
+                f"Cannot resume: the run began on other weights, of {manifest.classifier.title}."
+            )
+        assert manifest.aim.target
+        if target and installed.description.find(target) != manifest.aim.target:
+            raise FoolprintError(f"Cannot resume: the run's target is {manifest.aim.target.name}.")
+        restated_choices = replace(manifest.choices, **(restated or {}))
+        if restated and restated_choices.settings(side) != manifest.choices.settings(side):
+            changed = [name for name, value in restated.items() if value != getattr(manifest.choices, name)]
+            raise FoolprintError(
+                f"Cannot resume with another {' or '.join(changed)} than the run began with."
+            )
+        if manifest.results:
+            return run
+        was, now = manifest.inputs, moved or manifest.inputs
+        inputs = _absolute(replace(was, sources=now.sources or was.sources, others=now.others or was.others))
+        with closing(PictureStore(side)) as store:
+            bench = yield from _set_up(
+                installed, device, store, inputs, manifest.aim.target, manifest.settings
+            )
+            if bench.material.sha256 != manifest.pictures_sha256:
+                places = ", ".join(inputs.sources + inputs.others)
+                raise FoolprintError(
+                    f"Cannot resume: the pictures in {places} have changed since the run began."
+                )
+            run = replace(run, manifest=replace(manifest, inputs=inputs))
+            return (yield from _carry_on(run, _restore(run, bench.probe), bench))
+
+
+@dataclass(frozen=True)
+class _Bench:
+    gatherer: Gatherer
+    material: Material
+    probe: Probe
+
+
+def _absolute(inputs: Inputs) -> Inputs:
+    sources, others = (
+        tuple(str(resolve(p).absolute()) for p in ps) for ps in (inputs.sources, inputs.others)
+    )
+    for place in sources + others:
+        if not Path(place).exists():
+            raise FoolprintError(f"There is no file or folder {place}.")
+    return replace(inputs, sources=sources, others=others)
+
+
+def _set_up(
+    installed: Installed, device: str, store: PictureStore, inputs: Inputs, target: Label, settings: Settings
+) -> Job[_Bench]:
+    yield Progress("Loading the classifier")
+    classifier = load_installed(installed, device)
+    engine = gradient_engine(classifier.network, store.side, classifier.device, settings.smoothing)
+
+    def predict(pictures: Pixels) -> Logits:
+        return engine.logits(as_tensor(pictures, classifier.device)).cpu().numpy()
+
+    gatherer = Gatherer(classifier.description, predict, engine.micro_batch, store)
+    material = yield from gatherer.gather(inputs, target, settings)
+    source_rows = np.array([item.row for item in material.sources], np.int64)
+    other_rows = np.array([item.row for item in material.others], np.int64)
+    sources = Pool(source_rows, np.full_like(source_rows, target.index), is_source=True)
+    others = Pool(other_rows, np.array(material.other_labels, np.int64), is_source=False)
+    return _Bench(gatherer, material, Probe(engine, classifier.device, store, sources, others))
+
+
+def _carry_on(run: Run, loop: Loop, bench: _Bench) -> Job[Run]:
+    saved_at = time.monotonic()
+
+    def checkpoint() -> None:
+        nonlocal run, saved_at
+        require_finite(loop.state)
+        now = time.monotonic()
+        manifest = replace(
+            run.manifest,
+            status=loop.status,
+            iteration=loop.state.iteration,
+            best_fooling_ratio=loop.best[0] if loop.best else None,
+            curve=loop.curve,
+            seconds=round(run.manifest.seconds + now - saved_at, 2),
+        )
+        run = runs.save_checkpoint(replace(run, manifest=manifest, tensors=_tensors(loop, bench.material)))
+        saved_at = now
+
+    try:
+        for progress in loop.run():
+            yield replace(progress, folder=run.folder)
+            if time.monotonic() - saved_at > CHECKPOINT_SECONDS:
+                checkpoint()
+    except (GeneratorExit, KeyboardInterrupt):
+        with suppress(FoolprintError):  # the previous checkpoint stands
+            checkpoint()
+        raise
+    checkpoint()
+    results = yield from _measure(run, bench)
+    return runs.save_checkpoint(replace(run, manifest=replace(run.manifest, results=results)))
+
+
+def _measure(run: Run, bench: _Bench) -> Job[Results]:
+    gatherer, material = bench.gatherer, bench.material
+    scorer = Scorer(run.attack, gatherer.predict)
+    done, total = 0, len(material.held_out_sources) + len(material.held_out_others)
+    for items in (material.held_out_sources, material.held_out_others):
+        for part in bench.probe.micro_batches(len(items)):
+            pictures = gatherer.store.take([item.row for item in items[part]])
+            if items is material.held_out_sources:
+                scorer.add_sources(pictures)
+            else:
+                scorer.add_others(pictures, [item.file.label for item in items[part]])
+            done += len(pictures)
+            yield Progress("Measuring on held-out pictures", done, total)
+    return scorer.results()
+
+
+def _tensors(loop: Loop, material: Material) -> runs.Tensors:
+    tensors: runs.Tensors = {
+        "perturbation": to_array(loop.perturbation),
+        "fingerprints": material.fingerprints,
+    }
+    if loop.status is Status.UNFINISHED:
+        tensors |= {name: to_array(getattr(loop.state, name)) for name in RESUMING_STATE}
+        if loop.best:
+            tensors["best"] = to_array(loop.best[1])
+    return tensors
+
+
+def _restore(run: Run, probe: Probe) -> Loop:
+    manifest = run.manifest
+    images = {name: to_image(array, probe.device) for name, array in run.tensors.items() if array.ndim == 3}
+    perturbation = images["perturbation"]
+    # A run that was stopped while being measured takes no more steps, and has kept nothing for them.
+    state = State(manifest.iteration, perturbation, *(images.get(n, perturbation) for n in RESUMING_STATE))
+    ratio = manifest.best_fooling_ratio
+    best = None if ratio is None else (ratio, images.get("best", perturbation))
+    return Loop(probe, manifest.settings, state, manifest.curve, best, manifest.status)

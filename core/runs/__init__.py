@@ -1,0 +1,1 @@
+"""Saved runs: a folder with a JSON manifest and safetensors."""

@@ -1,0 +1,77 @@
+"""The manifest of a saved run. `docs/files.md` describes each field."""
+
+from dataclasses import dataclass
+
+import msgspec
+
+from core.classifiers.description import Identity
+from core.classifiers.verdicts import Aim
+from core.errors import FoolprintError
+from core.luta.records import CurvePoint, Status
+from core.luta.settings import Choices, Settings
+from core.metrics import Results
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Where the pictures came from. Only resuming needs them again."""
+
+    sources: tuple[str, ...]
+    others: tuple[str, ...] = ()
+    source_class: str | None = None
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """The source pictures that are kept with the run, to look at and print."""
+
+    names: tuple[str, ...] = ()
+    held_out: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Manifest:
+    format_version: int = FORMAT_VERSION
+    method: str = "luta"
+    title: str
+    created: str
+    classifier: Identity
+    aim: Aim
+    choices: Choices  # what the user picked
+    settings: Settings  # what that came to
+    inputs: Inputs
+    pictures_sha256: str
+    training_sources: int
+    training_others: int
+    gallery: Gallery
+    notes: tuple[str, ...]
+    status: Status = Status.UNFINISHED
+    iteration: int = 0
+    best_fooling_ratio: float | None = None  # on the training sources, where the recipe has a goal
+    seconds: float = 0.0
+    results: Results | None = None
+    checkpoint: int = 0  # numbers the tensor file that belongs with this manifest
+    curve: tuple[CurvePoint, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not self.aim.source:
+            raise FoolprintError("it names no source class")
+
+
+@dataclass(frozen=True)
+class _Versioned:
+    format_version: int
+
+
+def encode(manifest: Manifest) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"
+
+
+def decode(content: bytes) -> Manifest:
+    text = content.decode("utf-8-sig")
+    version = msgspec.json.decode(text, type=_Versioned).format_version
+    if version > FORMAT_VERSION:
+        raise FoolprintError(f"a newer Foolprint saved it (format {version}). Upgrade to open it")
+    return msgspec.json.decode(text, type=Manifest)

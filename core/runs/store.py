@@ -1,0 +1,170 @@
+"""Reading and writing run folders. Whenever a write is cut short, the folder is still the run it was."""
+
+import hashlib
+import itertools
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import msgspec
+import numpy as np
+import safetensors.numpy
+from filelock import FileLock, Timeout
+from numpy.typing import NDArray
+
+from core.attacks import Attack, magnify
+from core.errors import FoolprintError
+from core.files import atomically, cache_folder, data_folder, write_bytes
+from core.images.fingerprints import Fingerprints
+from core.images.pixels import Pixels, prepare
+from core.images.reading import write_png
+from core.luta.perturbation import Perturbation
+from core.runs.manifest import Manifest, decode, encode
+
+MANIFEST, GALLERY, THUMBNAIL = "manifest.json", "gallery.safetensors", "thumbnail.png"
+CHECKPOINTS = "tensors-*.safetensors"
+
+Tensors: TypeAlias = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Run:
+    """Held whole in memory, so it stays usable if its folder is moved or deleted."""
+
+    folder: Path
+    manifest: Manifest
+    tensors: Tensors
+    gallery: Pixels
+
+    @cached_property
+    def attack(self) -> Attack:
+        manifest = self.manifest
+        return Perturbation(
+            self.tensors["perturbation"], manifest.settings, manifest.classifier, manifest.aim
+        )
+
+    @property
+    def trained_on(self) -> Fingerprints:
+        return Fingerprints(self.tensors["fingerprints"])
+
+
+def runs_folder() -> Path:
+    return (data_folder() / "runs").resolve()
+
+
+def unused_folder(title: str) -> Path:
+    stem = "-".join(re.findall(r"\w+", title.lower()))[:60] or "run"
+    candidates = (runs_folder() / f"{stem}-{number}" for number in itertools.count(1))
+    return next(folder for folder in candidates if not folder.exists())
+
+
+def require_free(folder: Path) -> None:
+    if (folder / MANIFEST).exists():
+        raise FoolprintError(
+            f"{folder} already holds a run. Continue it with --resume, or choose another --out."
+        )
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise FoolprintError(f"{folder} already exists. Choose a new or empty folder.")
+
+
+@contextmanager
+def exclusively(folder: Path) -> Iterator[None]:
+    """Keeps two trainings, or a training and a rename, from writing one run."""
+    name = hashlib.sha256(bytes(folder.resolve())).hexdigest()[:24]
+    lock = FileLock(cache_folder() / "locks" / f"{name}.lock", timeout=0, thread_local=False)
+    try:
+        lock.acquire()
+    except Timeout as error:
+        raise FoolprintError(f"{folder} is being trained. Stop that first.") from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def create_run(folder: Path, manifest: Manifest, tensors: Tensors, gallery: Pixels) -> Run:
+    require_free(folder)
+    with atomically(folder) as draft:
+        write_bytes(draft / GALLERY, safetensors.numpy.save({"pictures": gallery}))
+        run = save_checkpoint(Run(draft, manifest, tensors, gallery))
+        if folder.exists():
+            folder.rmdir()
+    return replace(run, folder=folder)
+
+
+def save_checkpoint(run: Run) -> Run:
+    """The tensors get a new file, so replacing the manifest is the one step that changes the run."""
+    manifest = replace(run.manifest, checkpoint=run.manifest.checkpoint + 1)
+    current = _checkpoint_path(run.folder, manifest)
+    write_bytes(current, safetensors.numpy.save(run.tensors))
+    write_bytes(run.folder / MANIFEST, encode(manifest))
+    write_png(run.folder / THUMBNAIL, prepare(magnify(run.tensors["perturbation"]), 112))
+    for path in run.folder.glob(CHECKPOINTS):
+        if path != current:
+            path.unlink()
+    return replace(run, manifest=manifest)
+
+
+def read_manifest(folder: Path) -> Manifest:
+    if not (folder / MANIFEST).is_file():
+        raise FoolprintError(f"{folder} is not a saved run: it has no {MANIFEST}.")
+    try:
+        return decode((folder / MANIFEST).read_bytes())
+    except (FoolprintError, msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise FoolprintError(f"Cannot open {folder / MANIFEST}: {str(error).rstrip('.')}.") from error
+
+
+def open_run(folder: Path) -> Run:
+    if folder.name == MANIFEST:
+        folder = folder.parent
+    manifest = read_manifest(folder)
+    shape = (manifest.classifier.side, manifest.classifier.side, 3)
+    try:
+        tensors = safetensors.numpy.load(_checkpoint_path(folder, manifest).read_bytes())
+        gallery = np.empty((0, *shape), np.uint8)
+        if (folder / GALLERY).exists():  # it may be removed, to share a run without its photos
+            gallery = safetensors.numpy.load((folder / GALLERY).read_bytes())["pictures"]
+        values = tensors["perturbation"]
+        if values.shape != shape or gallery.shape[1:] != shape or not np.isfinite(values).all():
+            raise ValueError("its tensors do not fit its manifest")
+    except (OSError, KeyError, ValueError, safetensors.SafetensorError) as error:
+        raise FoolprintError(f"The run in {folder} is damaged: {error}.") from error
+    return Run(folder, manifest, tensors, gallery)
+
+
+def list_runs() -> list[tuple[Path, Manifest | FoolprintError]]:
+    """Newest first. A run that does not open is listed last, with the reason."""
+    runs: list[tuple[Path, Manifest | FoolprintError]] = []
+    for path in runs_folder().glob(f"[!.]*/{MANIFEST}"):
+        try:
+            runs.append((path.parent, read_manifest(path.parent)))
+        except FoolprintError as error:
+            runs.append((path.parent, error))
+    return sorted(runs, key=lambda run: run[1].created if isinstance(run[1], Manifest) else "", reverse=True)
+
+
+def rename_run(folder: Path, title: str) -> Manifest:
+    if not title.strip():
+        raise FoolprintError("A run needs a name.")
+    with exclusively(folder):
+        manifest = replace(read_manifest(folder), title=title.strip())
+        write_bytes(folder / MANIFEST, encode(manifest))
+    return manifest
+
+
+def delete_run(folder: Path) -> None:
+    """Anything else that the user put in the folder stays."""
+    with exclusively(folder):
+        for pattern in (MANIFEST, GALLERY, THUMBNAIL, CHECKPOINTS, ".draft-*"):
+            for path in folder.glob(pattern):
+                path.unlink()
+        with suppress(OSError):
+            folder.rmdir()
+
+
+def _checkpoint_path(folder: Path, manifest: Manifest) -> Path:
+    return folder / CHECKPOINTS.replace("*", str(manifest.checkpoint))

@@ -1,0 +1,57 @@
+"""A run's results in words, the same in the window and on the command line."""
+
+from dataclasses import dataclass
+
+from core.images.dataset import MIN_PICTURES_TO_HOLD_OUT
+from core.luta.records import Status
+from core.metrics import Rate, Results
+from core.runs.manifest import Manifest
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    rate: Rate | None
+    detail: str  # the count, interval and clean rate, or why there is no number
+
+    def __str__(self) -> str:
+        return (
+            f"{self.name}: {self.rate.value:.0%} ({self.detail})"
+            if self.rate
+            else f"{self.name}: {self.detail}"
+        )
+
+
+def figures(results: Results | None, why_no_fooling: str, why_no_leakage: str) -> tuple[Figure, Figure]:
+    def figure(name: str, attacked: Rate | None, clean: Rate | None, why_not: str) -> Figure:
+        if attacked is None or clean is None:
+            return Figure(name, None, why_not)
+        return Figure(name, attacked, f"{attacked.detail}; {clean.value:.0%} when clean")
+
+    results = results or Results(None, None, None, None, None, None)
+    return (
+        figure("Fooling", results.fooling, results.clean_fooling, why_no_fooling),
+        figure("Leakage", results.leakage, results.clean_leakage, why_no_leakage),
+    )
+
+
+def run_figures(manifest: Manifest) -> tuple[Figure, Figure]:
+    too_few = f"not measured, as it takes {MIN_PICTURES_TO_HOLD_OUT} {{}} pictures to hold some out"
+    why_no_fooling, why_no_leakage = too_few.format("source"), too_few.format("non-source")
+    if manifest.results is None:
+        why_no_fooling = why_no_leakage = "not measured until training finishes"
+    if not manifest.inputs.others:
+        why_no_leakage = "neither suppressed nor measured, as there were no non-source pictures"
+    return figures(manifest.results, why_no_fooling, why_no_leakage)
+
+
+def outcome(manifest: Manifest) -> str:
+    settings, ratio = manifest.settings, manifest.best_fooling_ratio
+    if manifest.status is Status.UNFINISHED or manifest.results is None:
+        return f"Stopped at iteration {manifest.iteration:,}. It can be resumed."
+    if settings.goal is None or ratio is None:
+        return f"Finished {manifest.iteration:,} iterations."
+    goal = f"The goal of fooling {settings.goal:.0%} of the training pictures"
+    if manifest.status is Status.FINISHED:
+        return f"{goal} was reached after {manifest.iteration:,} iterations."
+    return f"{goal} was not reached in {manifest.iteration:,} iterations. The best, {ratio:.0%}, was kept."

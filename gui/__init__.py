@@ -1,0 +1,1 @@
+"""The window, and sending sheets to a printer or a PDF."""

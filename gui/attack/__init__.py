@@ -1,0 +1,1 @@
+"""The Attack page: say what to train, watch it converge, and keep the runs."""

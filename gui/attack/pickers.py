@@ -1,0 +1,83 @@
+"""Searchable boxes for the classifier and the target."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from PyQt6.QtCore import QStringListModel, Qt
+from PyQt6.QtWidgets import QComboBox, QCompleter, QLineEdit
+
+from core.classifiers.description import PAPER_CLASSIFIERS, Description
+from gui.session import Session
+
+
+def _search(parent: QLineEdit | QComboBox) -> QStringListModel:
+    names = QStringListModel(parent)
+    completer = QCompleter(names, parent)
+    completer.setFilterMode(Qt.MatchFlag.MatchContains)
+    completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+    completer.setMaxVisibleItems(12)
+    parent.setCompleter(completer)
+    return names
+
+
+class ClassifierPicker(QComboBox):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.setEditable(True)
+        self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        self.addItems(PAPER_CLASSIFIERS.values())
+        self.setAccessibleName("Classifier")
+        self.setToolTip(
+            "The paper's four are listed. Type any other timm classifier's name, or a model folder."
+        )
+        self._names = _search(self)
+        self.suggest([])
+        self.textActivated.connect(self._choose)
+        editor = self.lineEdit()
+        assert editor
+        editor.editingFinished.connect(lambda: self._choose() if editor.isModified() else None)
+        editor.returnPressed.connect(self._choose)
+        session.classifier_changed.connect(self._show_current)
+
+    def suggest(self, names: Sequence[str]) -> None:
+        self._names.setStringList([*PAPER_CLASSIFIERS.values(), *names])
+
+    def wheelEvent(self, event: object) -> None:
+        """Scrolling past it must not start a download."""
+
+    def _choose(self) -> None:
+        text = self.currentText().strip()
+        by_title = {title.casefold(): name for name, title in PAPER_CLASSIFIERS.items()}
+        self._session.use_classifier(by_title.get(text.casefold(), text or self._session.model))
+
+    def _show_current(self) -> None:
+        self.setEditText(PAPER_CLASSIFIERS.get(self._session.model, self._session.model))
+
+
+class TargetPicker(QLineEdit):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._indices: dict[str, int] = {}
+        self.setPlaceholderText("Search the classes, e.g. zebra")
+        self.setAccessibleName("Target")
+        self.setClearButtonEnabled(True)
+        self._names = _search(self)
+        session.classifier_changed.connect(self._list_classes)
+
+    @property
+    def target(self) -> str:
+        """An index if a suggestion was taken, else the text as typed."""
+        return str(self._indices.get(self.text(), self.text().strip()))
+
+    def _list_classes(self) -> None:
+        if self._session.classifier:
+            self._indices = _entries(self._session.classifier.description)
+            self._names.setStringList(sorted(self._indices, key=str.casefold))
+
+
+def _entries(classes: Description) -> dict[str, int]:
+    texts = [", ".join(names) for names in classes.synonyms]
+    uses = Counter(texts)
+    return {text if uses[text] == 1 else f"{text} (class {index})": index for index, text in enumerate(texts)}

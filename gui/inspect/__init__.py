@@ -1,0 +1,1 @@
+"""The Inspect page: what changed, and what the classifier makes of it."""

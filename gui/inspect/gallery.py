@@ -1,0 +1,135 @@
+"""The pictures at hand, each marked fooled or not."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import qtawesome
+from PyQt6.QtCore import QRect, QRectF, QSize, QTimer
+from PyQt6.QtGui import QColor, QHideEvent, QImage, QPainter, QPixmap, QShowEvent
+from PyQt6.QtWidgets import QFrame
+
+from core.attacks import Attack
+from core.classifiers.description import Label
+from core.classifiers.verdicts import Verdict, top_guesses
+from core.images.pixels import prepare
+from core.jobs import Job, Progress
+from gui.images import to_qimage
+from gui.session import Picture, RemoteClassifier, Session
+from gui.tasks import Task
+from gui.theme import VERDICT_COLOURS, VERDICT_ICONS, VERDICT_WORDS
+from gui.widgets.basics import STRETCH, column, label, plain_tooltip, row
+from gui.widgets.grid import ThumbnailGrid, untinted
+from gui.widgets.painted import fill_rounded
+
+SIDE, DETAIL = 54, 2  # thumbnails hold twice their size, for sharp screens
+SETTLE_MILLISECONDS = 250
+
+
+@dataclass(frozen=True, kw_only=True)
+class Marked(Progress):
+    thumbnail: QImage
+    label: Label | None
+
+
+def mark(
+    pictures: Sequence[Picture], attack: Attack, strength: float, classifier: RemoteClassifier | None
+) -> Job[None]:
+    for place, picture in enumerate(pictures):
+        attacked, seen = attack.example(picture.pixels, strength).adversarial, None
+        if classifier:
+            seen = top_guesses(classifier.predict(attacked[None])[0], classifier.description, 1)[0].label
+        thumbnail = to_qimage(prepare(attacked, SIDE * DETAIL))
+        yield Marked("Classifying", place, len(pictures), thumbnail=thumbnail, label=seen)
+
+
+class Gallery(QFrame):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.verdicts: dict[int, Verdict] = {}
+        self._marked_for: object = None
+        self.heading, self.tally = label(role="heading"), label(role="muted")
+        self.grid = ThumbnailGrid(SIDE, QSize(SIDE + 10, SIDE + 10))
+        self.grid.setAccessibleName("Pictures")
+        self.grid.setAcceptDrops(False)
+        self.grid.setFixedHeight(2 * (SIDE + 10) + 2)
+        self.grid.currentRowChanged.connect(self._choose)
+        self._icons = {
+            verdict: qtawesome.icon(name, color="white") for verdict, name in VERDICT_ICONS.items()
+        }
+        self.marking = Task(self)
+        self.marking.progressed.connect(self._show_mark)
+        self.marking.failed.connect(session.trouble)
+        # While the strength slider moves, the classifier's time goes to the large picture.
+        self._settled = QTimer(self)
+        self._settled.setSingleShot(True)
+        self._settled.setInterval(SETTLE_MILLISECONDS)
+        self._settled.timeout.connect(self._mark_all)
+        session.pictures_changed.connect(self._list)
+        session.example_changed.connect(self._mark_if_outdated)
+        session.classifier_changed.connect(self._mark_if_outdated)
+        self.setProperty("role", "card")
+        self.setLayout(column(row(self.heading, STRETCH, self.tally), self.grid, spacing=4, margin=10))
+
+    def showEvent(self, event: QShowEvent | None) -> None:
+        self._mark_if_outdated()
+
+    def hideEvent(self, event: QHideEvent | None) -> None:
+        if self.marking.busy or self._settled.isActive():
+            self._forget_marks()
+
+    def _list(self) -> None:
+        pictures = self._session.pictures
+        self._forget_marks()
+        self.grid.blockSignals(True)
+        self.grid.clear()
+        for picture in pictures:
+            self.grid.add_cell().setToolTip(plain_tooltip(picture.name))
+        self.grid.setCurrentRow(0)
+        self.grid.blockSignals(False)
+        seen = sum(not picture.unseen for picture in pictures)
+        self.heading.setText(
+            f"Pictures ({seen} used in training)" if seen else "Pictures that training never saw"
+        )
+
+    def _choose(self, place: int) -> None:
+        if place >= 0:
+            self._session.show_picture(self._session.pictures[place])
+
+    def _forget_marks(self) -> None:
+        self.marking.abandon()
+        self._settled.stop()
+        self._marked_for, self.verdicts = None, {}
+        self.tally.setText("")
+
+    def _mark_if_outdated(self) -> None:
+        wanted = (self._session.strength, id(self._session.judge))
+        if self.isVisible() and wanted != self._marked_for:
+            first = self._marked_for is None
+            self._forget_marks()
+            self._marked_for = wanted
+            self._settled.start(0 if first else SETTLE_MILLISECONDS)
+
+    def _mark_all(self) -> None:
+        session = self._session
+        if session.run:
+            self.marking.run(mark(session.pictures, session.run.attack, session.strength, session.judge))
+
+    def _show_mark(self, marked: Marked) -> None:
+        place, aim = int(marked.done), self._session.aim
+        item, thumbnail = self.grid.entry(place), QPixmap.fromImage(marked.thumbnail)
+        if marked.label and aim:
+            verdict = self.verdicts[place] = aim.judge(marked.label)
+            badge = QRect(0, 0, 20 * DETAIL, 20 * DETAIL)
+            with QPainter(thumbnail) as painter:
+                fill_rounded(
+                    painter, QRectF(badge).adjusted(-20, -20, 0, 0), QColor(VERDICT_COLOURS[verdict]), 10
+                )
+                self._icons[verdict].paint(painter, badge.adjusted(3, 3, -3, -3))
+            name = self._session.pictures[place].name
+            item.setToolTip(plain_tooltip(f"{name}\n{VERDICT_WORDS[verdict]}: {marked.label.name}"))
+            counts = list(self.verdicts.values())
+            self.tally.setText(
+                " · ".join(f"{words}: {counts.count(each)}" for each, words in VERDICT_WORDS.items())
+            )
+        item.setIcon(untinted(thumbnail))

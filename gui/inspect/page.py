@@ -1,0 +1,223 @@
+"""Clean, perturbation and adversarial, side by side."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PyQt6.QtCore import QMimeData, Qt
+from PyQt6.QtGui import QDragEnterEvent, QDropEvent, QGuiApplication, QImage, QKeySequence, QShortcut
+from PyQt6.QtWidgets import QMenu, QSizePolicy, QStackedWidget
+
+from core.attacks import PAPER_MAGNIFICATION, Example, magnify
+from core.classifiers.verdicts import Guess, top_guesses
+from core.images.folders import find_pictures, no_pictures_in
+from core.images.pixels import Pixels
+from core.images.reading import read_pictures, write_png
+from gui.images import from_qimage
+from gui.inspect.gallery import Gallery
+from gui.inspect.zoom import ZoomView, link
+from gui.session import Picture, Session
+from gui.tasks import Task
+from gui.theme import VERDICT_WORDS
+from gui.widgets.basics import STRETCH, button, card, column, frame, label, row
+from gui.widgets.files import ask_for_pictures, ask_where_to_save, local_paths
+from gui.widgets.painted import GuessBars
+from gui.widgets.sliders import NamedSlider, strength_slider
+from gui.widgets.status import EmptyPage
+
+MAX_ADDED_AT_ONCE = 200
+VIEWS = ("clean", "perturbation", "adversarial")
+Added = tuple[list[tuple[str, Pixels]], list[str]]  # named pictures, and remarks on the rest
+
+
+def read_dropped(places: Sequence[str], side: int) -> Added:
+    paths = [file.path for file in itertools.islice(find_pictures(places), MAX_ADDED_AT_ONCE + 1)]
+    if not paths:
+        raise no_pictures_in(places)
+    remarks = (
+        [f"Only the first {MAX_ADDED_AT_ONCE} pictures were added."] if paths[MAX_ADDED_AT_ONCE:] else []
+    )
+    read = read_pictures(paths[:MAX_ADDED_AT_ONCE], side, remarks)
+    return [(paths[place].name, pixels) for place, pixels in read], remarks
+
+
+class InspectPage(QStackedWidget):
+    def __init__(self, session: Session, go_to_attack: Callable[[], None]) -> None:
+        super().__init__()
+        self._session = session
+        self._example: Example | None = None
+        self._classified: tuple[Picture | None, object] = (None, None)
+        self.views = {name: ZoomView() for name in VIEWS}
+        link(list(self.views.values()))
+        self.title, self.verdict = label(role="title"), label(role="heading")
+        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.read_out, self.size_of_change = label(role="small"), label(role="muted")
+        self.read_out.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.clean_bars, self.adversarial_bars = GuessBars(14), GuessBars(14)
+        self.strength = strength_slider(session)
+        self.magnification = NamedSlider(
+            "Magnification", 1, 40, PAPER_MAGNIFICATION, lambda times: f"{times}×", "Only this view changes"
+        )
+        self.gallery = Gallery(session)
+        self.classifying, self.reading = Task(self), Task(self)
+        self._lay_out(go_to_attack)
+
+        self.setAcceptDrops(True)
+        QShortcut(QKeySequence.StandardKey.Paste, self).activated.connect(self.paste)
+        for view in self.views.values():
+            view.pointed.connect(self._read_pixel)
+        self.magnification.slider.valueChanged.connect(self._draw)
+        self.classifying.succeeded.connect(self._show_guesses)
+        self.reading.succeeded.connect(self._show_added)
+        for task in (self.classifying, self.reading):
+            task.failed.connect(session.trouble)
+        session.example_changed.connect(self._refresh)
+        session.classifier_changed.connect(self._refresh)
+        self._read_pixel(-1, -1)
+
+    def add_places(self, places: Sequence[str]) -> None:
+        if places and (run := self._session.run):
+            self.reading.call(lambda: read_dropped(places, run.manifest.classifier.side), keep_previous=True)
+
+    def paste(self) -> None:
+        if clipboard := QGuiApplication.clipboard():
+            self._take(clipboard.mimeData())
+
+    def export(self, view: str) -> None:
+        if (picture := self._session.picture) is None:
+            return
+        pixels = self._pixels()[view]
+        if path := ask_where_to_save(self, "Export PNG", f"{Path(picture.name).stem}-{view}.png"):
+            with self._session.reporting_trouble():
+                write_png(path, pixels)
+
+    def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
+        if (
+            event
+            and (data := event.mimeData())
+            and self._session.run
+            and (local_paths(data) or data.hasImage())
+        ):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent | None) -> None:
+        if event:
+            self._take(event.mimeData())
+
+    def _take(self, data: QMimeData | None) -> None:
+        if paths := local_paths(data):
+            self.add_places(paths)
+        elif data and data.hasImage() and (run := self._session.run):
+            image, side = QImage(data.imageData()), run.manifest.classifier.side
+            self.reading.call(
+                lambda: ([("Pasted picture", from_qimage(image, side))], []), keep_previous=True
+            )
+        else:
+            self._session.trouble.emit("There is no picture on the clipboard.")
+
+    def _show_added(self, added: Added) -> None:
+        pictures, remarks = added
+        if pictures:
+            self._session.add_pictures(pictures)
+        self._session.trouble.emit(" ".join(remarks[:4]))
+
+    def _refresh(self) -> None:
+        session = self._session
+        self._example = example = session.example
+        self.setCurrentIndex(2 if example else 1 if session.run else 0)
+        subject = (session.picture, session.judge)
+        only_strength_changed, self._classified = subject == self._classified, subject
+        if not only_strength_changed:
+            self.classifying.abandon()
+            self._show_guesses(((), ()))
+        if example is None or session.picture is None:
+            return
+        self.title.setText(session.picture.name + ("" if session.picture.unseen else " (used in training)"))
+        self._draw()
+        if judge := session.judge:
+            known = self.clean_bars.guesses
+
+            def guess(pixels: Pixels) -> Sequence[Guess]:
+                return top_guesses(judge.predict(pixels[None])[0], judge.description)
+
+            self.classifying.call(
+                lambda: (known or guess(example.clean), guess(example.adversarial)), keep_previous=True
+            )
+
+    def _pixels(self) -> dict[str, Pixels]:
+        assert self._example
+        magnified = magnify(self._example.change, self.magnification.slider.value())
+        return dict(zip(VIEWS, (self._example.clean, magnified, self._example.adversarial), strict=True))
+
+    def _draw(self) -> None:
+        if self._example:
+            for name, pixels in self._pixels().items():
+                self.views[name].show_pixels(pixels)
+            change = self._example.change.astype(np.float32)
+            self.size_of_change.setText(
+                f"l-inf {np.abs(change).max():.0f} · l2 {np.sqrt((change**2).sum()):,.0f}"
+            )
+
+    def _show_guesses(self, guesses: tuple[Sequence[Guess], Sequence[Guess]]) -> None:
+        (clean, adversarial), aim = guesses, self._session.aim
+        self.clean_bars.show_guesses(clean, aim)
+        self.adversarial_bars.show_guesses(adversarial, aim)
+        self.verdict.setText(VERDICT_WORDS[aim.judge(adversarial[0].label)] if aim and adversarial else "")
+
+    def _read_pixel(self, x: int, y: int) -> None:
+        if self._example is None or x < 0:
+            self.read_out.setText("Point at a picture to read a pixel.\n")
+            return
+        clean, adversarial = self._example.clean[y, x].tolist(), self._example.adversarial[y, x].tolist()
+        parts = (
+            f"{c} {old}{new - old:+d}={new}" for c, old, new in zip("RGB", clean, adversarial, strict=True)
+        )
+        self.read_out.setText(f"Pixel {x}, {y}\n" + "   ".join(parts))
+
+    def _lay_out(self, go_to_attack: Callable[[], None]) -> None:
+        def add() -> None:
+            self.add_places(ask_for_pictures(self))
+
+        self.export_menu = QMenu(self)
+        for view, text in zip(
+            VIEWS, ("Clean crop", "Magnified perturbation", "Adversarial picture"), strict=True
+        ):
+            self.export_menu.addAction(f"{text}…", partial(self.export, view))
+        export = button("Export PNG  ", icon="mdi6.tray-arrow-down")
+        export.setMenu(self.export_menu)
+        add_button = button("Add pictures…", add, icon="mdi6.image-plus-outline")
+        add_button.setToolTip("Or drop or paste them anywhere on this page")
+        controls = frame(column(self.strength, self.magnification, self.read_out, spacing=4))
+        controls.setFixedHeight(self.clean_bars.height())
+        panels = (
+            card(label("Clean", "heading"), (self.views["clean"], 1), self.clean_bars),
+            card(
+                row(label("Perturbation", "heading"), STRETCH, self.size_of_change),
+                (self.views["perturbation"], 1),
+                controls,
+            ),
+            card(
+                row(label("Adversarial", "heading"), STRETCH, self.verdict),
+                (self.views["adversarial"], 1),
+                self.adversarial_bars,
+            ),
+        )
+        for panel in panels:  # equal widths, whatever their text
+            panel.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        sides = row(*((panel, 1) for panel in panels), spacing=10)
+        self.addWidget(
+            EmptyPage(
+                "mdi6.magnify",
+                "Train or open an attack to see what it changes.",
+                "Go to Attack",
+                go_to_attack,
+            )
+        )
+        self.addWidget(
+            EmptyPage("mdi6.image-plus-outline", "Drop or paste a picture to attack.", "Add pictures…", add)
+        )
+        self.addWidget(
+            frame(column(row((self.title, 1), add_button, export), (sides, 1), self.gallery, margin=12))
+        )

@@ -1,0 +1,1 @@
+"""The Live page: what the camera sees, and whether the classifier is fooled."""

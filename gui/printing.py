@@ -1,0 +1,109 @@
+"""Drawing pages on a printer, in a PDF, or on screen: one routine, so the preview is what prints."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PyQt6.QtCore import QBuffer, QMarginsF, QRectF, Qt
+from PyQt6.QtGui import (
+    QColor,
+    QFont,
+    QGuiApplication,
+    QPagedPaintDevice,
+    QPageLayout,
+    QPageSize,
+    QPainter,
+    QPdfWriter,
+    QTextOption,
+)
+from PyQt6.QtPrintSupport import QPrinter
+
+from core.errors import FoolprintError
+from core.files import write_bytes
+from core.jobs import Job, Progress
+from core.sheets.layout import MM_PER_INCH, Box, Page, Paper
+from gui.images import to_qimage
+
+_PAGE_SIZES = {Paper.A4: QPageSize.PageSizeId.A4, Paper.LETTER: QPageSize.PageSizeId.Letter}
+_UNITS_PER_MM = 20  # fonts take whole sizes only
+
+
+def draw_page(painter: QPainter, page: Page, dots_per_mm: float, *, for_paper: bool = True) -> None:
+    def rectangle(box: Box) -> QRectF:
+        return QRectF(*(mm * _UNITS_PER_MM for mm in (box.left, box.top, box.width, box.height)))
+
+    painter.save()
+    painter.scale(dots_per_mm / _UNITS_PER_MM, dots_per_mm / _UNITS_PER_MM)
+    painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)  # or Qt embeds JPEG
+    for picture in page.pictures:
+        painter.drawImage(
+            rectangle(picture.box), to_qimage(picture.raster() if for_paper else picture.pixels)
+        )
+    painter.setPen(QColor("#444444"))
+    flow = QTextOption(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
+    flow.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    for caption in page.captions:
+        font = QFont()
+        font.setPixelSize(round(caption.letter_height * _UNITS_PER_MM))
+        painter.setFont(font)
+        painter.drawText(rectangle(caption.box), caption.text, flow)
+    painter.restore()
+
+
+def write_pdf(pages: Sequence[Page], destination: Path) -> Job[None]:
+    # Text needs an application, though not a display.
+    _application = QGuiApplication.instance() or QGuiApplication(["foolprint", "-platform", "offscreen"])
+    # Built in memory, because Qt says nothing when the disk is full.
+    content = QBuffer()
+    content.open(QBuffer.OpenModeFlag.WriteOnly)
+    writer = QPdfWriter(content)
+    writer.setCreator("Foolprint")
+    writer.setPageLayout(_layout(pages[0].paper))
+    yield from send(pages, writer)
+    write_bytes(destination, content.data().data())
+
+
+def printer_for(paper: Paper) -> QPrinter:
+    printer = QPrinter(QPrinter.PrinterMode.HighResolution)
+    printer.setDocName("Foolprint")
+    printer.setColorMode(QPrinter.ColorMode.Color)
+    printer.setDuplex(QPrinter.DuplexMode.DuplexNone)  # the control would be on the back of its picture
+    printer.setPageSize(QPageSize(_PAGE_SIZES[paper]))
+    printer.setPageOrientation(QPageLayout.Orientation.Landscape)
+    return printer
+
+
+def print_pages(pages: Sequence[Page], printer: QPrinter) -> Job[None]:
+    """Honours the dialog's page range. Stopping withdraws the whole job."""
+    ranges = printer.pageRanges()
+    chosen = [page for number, page in enumerate(pages, 1) if ranges.isEmpty() or ranges.contains(number)]
+    if not chosen:
+        raise FoolprintError(f"The page range holds none of the {len(pages)} pages.")
+    printer.setFullPage(True)  # puts the origin at the paper's corner, not inside the margins
+    printer.setPageOrientation(QPageLayout.Orientation.Landscape)
+    yield from send(chosen, printer)
+
+
+def send(pages: Sequence[Page], device: QPagedPaintDevice) -> Job[None]:
+    painter = QPainter()
+    if not painter.begin(device):
+        raise FoolprintError("The printer cannot be reached.")
+    try:
+        sheet = device.pageLayout().fullRect(QPageLayout.Unit.Millimeter)
+        for number, page in enumerate(pages):
+            if number:
+                device.newPage()
+            # The dialog may have chosen smaller paper than the page was laid out for.
+            width, height = page.paper.landscape_mm
+            shrink = min(1.0, (sheet.width() + 0.2) / width, (sheet.height() + 0.2) / height)
+            draw_page(painter, page, shrink * device.logicalDpiX() / MM_PER_INCH)
+            yield Progress("Drawing pages", number + 1, len(pages))
+    except BaseException:
+        if isinstance(device, QPrinter):
+            device.abort()
+        raise
+    finally:
+        painter.end()
+
+
+def _layout(paper: Paper) -> QPageLayout:
+    return QPageLayout(QPageSize(_PAGE_SIZES[paper]), QPageLayout.Orientation.Landscape, QMarginsF())

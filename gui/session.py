@@ -1,0 +1,145 @@
+"""The one classifier, attack and picture that all pages share."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+
+from PyQt6.QtCore import QObject, pyqtSignal
+
+from core.attacks import Example, Misfit, misfit
+from core.classifiers.description import DEFAULT_CLASSIFIER, Description
+from core.classifiers.verdicts import Aim, Predict
+from core.errors import FoolprintError
+from core.images.fingerprints import fingerprint
+from core.images.pixels import Pixels
+from core.runs.store import Run
+from core.worker import Worker
+from gui.tasks import Task, describe
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    name: str
+    pixels: Pixels
+    unseen: bool  # by the current run's training
+
+
+@dataclass(frozen=True)
+class RemoteClassifier:
+    """It lives in a worker process: `predict` blocks, so call it from a task."""
+
+    description: Description
+    predict: Predict
+
+
+class Session(QObject):
+    classifier_changed = pyqtSignal()
+    run_changed = pyqtSignal()
+    pictures_changed = pyqtSignal()
+    example_changed = pyqtSignal()  # another picture, or another strength
+    trouble = pyqtSignal(str)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.model, self.device = DEFAULT_CLASSIFIER, "auto"
+        self.classifier: RemoteClassifier | None = None
+        self.run: Run | None = None
+        self.pictures: list[Picture] = []
+        self.picture: Picture | None = None
+        self.strength = 1.0
+        self._added: list[tuple[str, Pixels]] = []
+        self.predicting = Worker()
+        self.training = Worker(background=True)
+        self.errands = Worker(background=True)  # downloads and PDFs, which should not wait for training
+        self.loading = Task(self)
+        self.loading.succeeded.connect(self._classifier_loaded)
+        self.loading.failed.connect(self.trouble)
+
+    def use_classifier(self, model: str, device: str | None = None) -> None:
+        device = device or self.device
+        if (model, device) == (self.model, self.device) and (self.classifier or self.loading.busy):
+            return
+        self.model, self.device, self.classifier = model, device, None
+        self.loading.run_in(self.predicting, "core.classifiers.prediction:keep_loaded", model, device)
+        self.classifier_changed.emit()
+
+    def use_run(self, run: Run | None) -> None:
+        if run and self.run and run.manifest.classifier.side != self.run.manifest.classifier.side:
+            self._added.clear()  # they were prepared for another input size
+        self.run, self.strength = run, 1.0
+        self._list_pictures()
+        if run and not (self.classifier and misfit(run.attack, self.classifier.description.identity) is None):
+            self.use_classifier(run.manifest.classifier.name)
+        self.run_changed.emit()
+
+    def add_pictures(self, named: Sequence[tuple[str, Pixels]]) -> None:
+        side = self.run.manifest.classifier.side if self.run else 0
+        self._added[:0] = [(name, pixels) for name, pixels in named if len(pixels) == side]
+        self._list_pictures()
+
+    def show_picture(self, picture: Picture) -> None:
+        self.picture = picture
+        self.example_changed.emit()
+
+    def set_strength(self, strength: float) -> None:
+        if strength != self.strength:
+            self.strength = strength
+            self.example_changed.emit()
+
+    @property
+    def example(self) -> Example | None:
+        return (
+            self.run.attack.example(self.picture.pixels, self.strength) if self.run and self.picture else None
+        )
+
+    @property
+    def misfit(self) -> Misfit | None:
+        if self.run is None or self.classifier is None:
+            return None
+        return misfit(self.run.attack, self.classifier.description.identity)
+
+    @property
+    def judge(self) -> RemoteClassifier | None:
+        """The classifier, if the current attack's pictures can be given to it."""
+        return None if self.misfit and not self.misfit.usable else self.classifier
+
+    @property
+    def aim(self) -> Aim | None:
+        """The attack's aim, if the current classifier has the classes that it speaks of."""
+        if self.run is None or self.classifier is None:
+            return None
+        aim, classes = self.run.attack.aim, self.classifier.description
+        return aim if all(classes.has(label) for label in (*aim.source, aim.target) if label) else None
+
+    def close(self) -> None:
+        for worker in (self.training, self.errands, self.predicting):
+            worker.close()
+
+    @contextmanager
+    def reporting_trouble(self) -> Iterator[None]:
+        try:
+            yield
+        except (FoolprintError, OSError) as error:
+            self.trouble.emit(describe(error))
+
+    def _classifier_loaded(self, description: Description) -> None:
+        logits = "core.classifiers.prediction:resident_logits"
+        self.classifier = RemoteClassifier(
+            description, partial(self.predicting.run, logits, self.model, self.device)
+        )
+        self.classifier_changed.emit()
+
+    def _list_pictures(self) -> None:
+        self.pictures = []
+        if run := self.run:
+            gallery = run.manifest.gallery
+            self.pictures += [
+                Picture(n, pixels, fingerprint(pixels) not in run.trained_on) for n, pixels in self._added
+            ]
+            self.pictures += [
+                Picture(n, p, gallery.held_out) for n, p in zip(gallery.names, run.gallery, strict=False)
+            ]
+        self.picture = self.pictures[0] if self.pictures else None
+        self.pictures_changed.emit()
+        self.example_changed.emit()

@@ -1,0 +1,121 @@
+"""The window: a sidebar of pages in the order of the work."""
+
+from functools import partial
+
+from PyQt6.QtCore import QSettings, QSize, Qt
+from PyQt6.QtGui import QCloseEvent, QGuiApplication, QIcon
+from PyQt6.QtWidgets import QFrame, QPushButton, QSizePolicy, QStackedWidget, QWidget
+
+import assets
+from core.files import data_folder
+from gui.attack.page import AttackPage
+from gui.inspect.page import InspectPage
+from gui.live.page import LivePage
+from gui.print_page import PrintPage
+from gui.session import Session
+from gui.tasks import Task
+from gui.theme import apply_theme
+from gui.widgets.basics import STRETCH, button, column, frame, label, row
+from gui.widgets.status import Notice, TaskProgress
+
+
+class Window(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setWindowTitle("Foolprint")
+        self.resize(1280, 720)
+        self._preferences = QSettings(str(data_folder() / "preferences.ini"), QSettings.Format.IniFormat)
+        apply_theme(dark=self._is_dark())
+
+        self.session = session = Session(self)
+        self.attack = AttackPage(session, go_to_inspect=lambda: self.go_to(self.inspect))
+        self.inspect = InspectPage(session, go_to_attack=lambda: self.go_to(self.attack))
+        self.print = PrintPage(session, go_to_attack=lambda: self.go_to(self.attack))
+        self.live = LivePage(session)
+        self.pages = QStackedWidget()
+        self.page_buttons: dict[QWidget, QPushButton] = {}
+        self._add_page(self.attack, "Attack", "mdi6.bullseye-arrow")
+        self._add_page(self.inspect, "Inspect", "mdi6.magnify")
+        self._add_page(self.print, "Print", "mdi6.printer-outline")
+        self._add_page(self.live, "Live", "mdi6.webcam")
+
+        self.trouble = Notice("Dismiss", lambda: self.trouble.say(""))
+        self.misfit = Notice("Switch back", self._use_the_attacks_classifier)
+        self._classifier_name, self._attack_name = label(wrap=True), label(wrap=True)
+        content = column(self.trouble, self.misfit, (self.pages, 1), spacing=0)
+        self.setLayout(row(self._sidebar(), (content, 1), spacing=0))
+
+        session.trouble.connect(self.trouble.say)
+        for changed in (session.classifier_changed, session.run_changed, session.loading.ended):
+            changed.connect(self._show_current)
+        for began in (session.loading.began, self.attack.training.began):
+            began.connect(lambda: self.trouble.say(""))
+        self.go_to(self.attack)
+        self.setFocus()
+        session.use_classifier(session.model)
+
+    def go_to(self, page: QWidget) -> None:
+        self.pages.setCurrentWidget(page)
+        self.page_buttons[page].setChecked(True)
+
+    def closeEvent(self, event: QCloseEvent | None) -> None:
+        """A training under way saves its progress, and can be resumed."""
+        tasks = self.findChildren(Task)
+        for task in tasks:
+            task.shut_down()
+        self.live.shut_down()
+        self.session.close()
+        for task in tasks:
+            task.wait(2)
+
+    def _add_page(self, page: QWidget, name: str, icon: str) -> None:
+        link = button(f"  {name}", partial(self.go_to, page), "page", icon)
+        link.setIconSize(QSize(20, 20))
+        link.setCheckable(True)
+        link.setAutoExclusive(True)
+        link.setShortcut(f"Ctrl+{self.pages.addWidget(page) + 1}")
+        self.page_buttons[page] = link
+
+    def _sidebar(self) -> QFrame:
+        logo = label()
+        logo.setPixmap(QIcon(str(assets.FOLDER / "icon.svg")).pixmap(30, 30))
+        for name in (self._classifier_name, self._attack_name):
+            name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.theme_button = button("Light or dark", self._switch_theme, "link", "mdi6.theme-light-dark")
+        layout = column(
+            row(logo, label("Foolprint", "brand"), STRETCH, margin=4),
+            column(*self.page_buttons.values(), spacing=2),
+            STRETCH,
+            TaskProgress(self.session.loading, "Loading the classifier", stacked=True),
+            column(label("Classifier", "small"), self._classifier_name, spacing=0),
+            column(label("Attack", "small"), self._attack_name, spacing=0),
+            row(self.theme_button, STRETCH),
+            spacing=14,
+            margin=12,
+        )
+        sidebar = frame(layout, "sidebar")
+        sidebar.setFixedWidth(176)
+        return sidebar
+
+    def _show_current(self) -> None:
+        session, waiting = self.session, "…" if self.session.loading.busy else "None"
+        classifier = session.classifier
+        self._classifier_name.setText(classifier.description.identity.title if classifier else waiting)
+        self._attack_name.setText(session.run.manifest.title if session.run else "None yet")
+        self.misfit.say(session.misfit.explanation if session.misfit else "")
+        self.misfit.button.setVisible(
+            bool(session.run and session.run.manifest.classifier.name != session.model)
+        )
+
+    def _use_the_attacks_classifier(self) -> None:
+        if self.session.run:
+            self.session.use_classifier(self.session.run.manifest.classifier.name)
+
+    def _is_dark(self) -> bool:
+        hints = QGuiApplication.styleHints()
+        system = bool(hints and hints.colorScheme() == Qt.ColorScheme.Dark)
+        return self._preferences.value("dark", system, bool)
+
+    def _switch_theme(self) -> None:
+        self._preferences.setValue("dark", not self._is_dark())
+        apply_theme(dark=self._is_dark())
