@@ -238,7 +238,9 @@ def test_a_linear_layer_held_as_a_convolution_is_shared(layout):
     assert_matches_autograd(engine, network, *batch(2))
 
 
-@pytest.mark.parametrize("body", ["in-place residual", "unused branch", "sum of rectifiers"])
+@pytest.mark.parametrize(
+    "body", ["in-place residual", "reused convolution", "unused branch", "sum of rectifiers"]
+)
 def test_smoothing_is_the_same_on_every_path_and_keeps_the_logits(body):
     network = toy(body)
     pixels, *per_picture = batch(5)

@@ -34,6 +34,8 @@ def gradient_engine(
     if device.type != "cpu":
         return GradientEngine(network, 16, temperatures)
     if program is not None:
-        return ThreadedEngine(TapeEngine(program, temperatures))
+        tape = TapeEngine(program, temperatures)
+        # Each thread adds 150 MB, and a network as heavy as VGG-16 starts from 1.8 GB.
+        return ThreadedEngine(tape, most_threads=5) if tape.micro_batch == 1 else ThreadedEngine(tape)
     # Autograd cannot leave part of a batch out of the backward pass, so each picture goes alone.
     return ThreadedEngine(GradientEngine(network, 1, temperatures))

@@ -12,6 +12,7 @@ from core.classifiers.gradients.smoothing import Temperatures, smoothed
 _BYTES_PER_PIXEL = 4000  # Twice what VGG-16's activations take in fp32.
 _LARGEST_MICRO_BATCH = 128
 _LARGEST_CAPTURED_BATCH = 32  # Larger batches keep the GPU busy while the host launches kernels.
+_MOST_CAPTURES = 4  # Each keeps its activations' memory for good.
 _LOGIT_GRADIENT_PEAK = 64  # Leaves room in fp16 for gradients to grow or to shrink a thousandfold.
 
 
@@ -53,14 +54,13 @@ class CudaEngine(GradientEngine):
         return logits.clone(), backward  # The next replay overwrites a graph's output.
 
     def _network_for(self, pixels: Tensor) -> Network:
-        if not self._capturable or len(pixels) > _LARGEST_CAPTURED_BATCH:
-            return self._in_half_precision
-        if pixels.shape not in self._captured:
+        has_room = len(pixels) <= _LARGEST_CAPTURED_BATCH and len(self._captured) < _MOST_CAPTURES
+        if self._capturable and has_room and pixels.shape not in self._captured:
             with torch.cuda.device(pixels.device):
                 sample = pixels.clone().requires_grad_()
                 replay = torch.cuda.make_graphed_callables(self._in_half_precision, (sample,))
             self._captured[pixels.shape] = cast(Network, replay)
-        return self._captured[pixels.shape]
+        return self._captured.get(pixels.shape, self._in_half_precision)
 
     def _in_half_precision(self, pixels: Tensor) -> Tensor:
         # Autocast leaves normalisation in fp32, so the small gradients per grey level never exist in fp16.

@@ -12,7 +12,7 @@ _PHOTOGRAPHS = ("astronaut.png", "chelsea.png")
 
 def probe_pictures(count: int, side: int, device: torch.device) -> Tensor:
     """Two photographs by turns. Noise would excite a network's late layers only a third as much."""
-    squares = [_read(name, side) for name in _PHOTOGRAPHS]
+    squares = [np.asarray(_read(name, side)) for name in _PHOTOGRAPHS]
     pictures = np.stack([squares[row % len(squares)] for row in range(count)])
     return torch.from_numpy(pictures).to(device).permute(0, 3, 1, 2).float()
 

@@ -13,6 +13,7 @@ from torch.overrides import TorchFunctionMode
 # Below 1, it weakens residual branches against their shortcuts, which helps a perturbation generalise.
 SMOOTHED_SLOPE = 0.9
 _SLOPE_AT_ZERO = torch.tensor(SMOOTHED_SLOPE / 2)
+_clamp_backward = torch.ops.aten.hardtanh_backward.grad_input
 _CEILINGS: dict[object, float] = {
     functional.relu: math.inf,
     torch.relu: math.inf,
@@ -38,16 +39,21 @@ class Rectifier:
     def forward(self, features: Tensor, in_place: bool) -> Tensor:
         return features.clamp_(0, self.ceiling) if in_place else features.clamp(0, self.ceiling)
 
-    def backward(self, gradient: Tensor, features: Tensor, in_place: bool) -> Tensor:
+    def backward(
+        self, gradient: Tensor, features: Tensor, reuse_gradient: bool = False, reuse_features: bool = False
+    ) -> Tensor:
         """`features` is the input; without a temperature, the output serves as well."""
-        result = gradient if in_place else torch.empty_like(features)
-        if self.temperature:
-            ramp = torch.add(_SLOPE_AT_ZERO, features, alpha=SMOOTHED_SLOPE / (4 * self.temperature))
-            gradient = torch.mul(gradient, ramp.clamp_(0, SMOOTHED_SLOPE), out=result)
-            if self.ceiling == math.inf:
-                return result
+        result = gradient if reuse_gradient else torch.empty_like(features)
         bounds = (-math.inf if self.temperature else 0, self.ceiling)
-        return torch.ops.aten.hardtanh_backward.grad_input(gradient, features, *bounds, grad_input=result)
+        if bounds != (-math.inf, math.inf):
+            gradient = _clamp_backward(gradient, features, *bounds, grad_input=result)
+        if self.temperature:
+            steepness = SMOOTHED_SLOPE / (4 * self.temperature)
+            ramp = torch.add(
+                _SLOPE_AT_ZERO, features, alpha=steepness, out=features if reuse_features else None
+            )
+            torch.mul(gradient, ramp.clamp_(0, SMOOTHED_SLOPE), out=result)
+        return result
 
 
 def ceiling_of(function: object, args: Sequence[Any], kwargs: Mapping[str, Any]) -> float | None:
@@ -91,4 +97,4 @@ class _Rectify(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        return ctx.rectifier.backward(gradient, *ctx.saved_tensors, in_place=False), None, None
+        return ctx.rectifier.backward(gradient, *ctx.saved_tensors), None, None

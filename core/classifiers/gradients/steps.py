@@ -23,17 +23,15 @@ def steps_of(program: Program, temperatures: Temperatures) -> dict[Call, Step]:
     scratch: set[Value] = set()  # What its only user may overwrite: it is no view, and no pullback needs it.
     remaining = iter(temperatures)
     for call in program.calls:
-        in_place = call.inputs[0] in scratch
+        owns_input = call.inputs[0] in scratch
         if is_convolution(call):
             height, width = call.inputs[0].shape[1:]
             steps[call] = _convolution_step(Convolution((height, width), *call.args[1:]).specialised())
         elif _is_sum(call):
-            steps[call] = _sum_step(in_place)
+            steps[call] = _sum_step(in_place=owns_input)
         elif (ceiling := ceiling_of(call.function, call.args, call.kwargs)) is not None:
             rectifier = Rectifier(ceiling, next(remaining, 0))
-            steps[call] = _rectifier_step(
-                rectifier, in_place and not rectifier.temperature, _owns_gradient(call)
-            )
+            steps[call] = _rectifier_step(rectifier, owns_input, _owns_gradient(call))
         else:
             steps[call] = _autograd_step(call)
         if (is_convolution(call) or _is_sum(call)) and len(call.output.users) == 1:
@@ -71,12 +69,12 @@ def _sum_step(in_place: bool) -> Step:
     return step
 
 
-def _rectifier_step(rectifier: Rectifier, in_place: bool, owns_gradient: bool) -> Step:
+def _rectifier_step(rectifier: Rectifier, owns_input: bool, owns_gradient: bool) -> Step:
     def step(features: Tensor) -> tuple[Tensor, Pullback]:
-        output = rectifier.forward(features, in_place)
-        return output, lambda gradient, rows: [
-            rectifier.backward(gradient, _select(features, rows), owns_gradient)
-        ]
+        def pullback(gradient: Tensor, rows: Rows) -> list[Tensor]:
+            return [rectifier.backward(gradient, _select(features, rows), owns_gradient, owns_input)]
+
+        return rectifier.forward(features, in_place=owns_input and not rectifier.temperature), pullback
 
     return step
 

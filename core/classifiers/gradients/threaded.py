@@ -9,8 +9,6 @@ from torch import Tensor
 from core.classifiers.gradients.engine import GradientEngine, Loss
 from core.classifiers.gradients.workers import single_core_workers
 
-_MOST_THREADS = 8  # Each holds its pictures' activations, about 150 MB for VGG-16.
-
 
 class ThreadedEngine(GradientEngine):
     """Shares the pictures out among single-threaded calls of another engine.
@@ -19,9 +17,9 @@ class ThreadedEngine(GradientEngine):
     picture, which is ruinous as soon as anything else, such as the live view, wants a core.
     """
 
-    def __init__(self, engine: GradientEngine) -> None:
+    def __init__(self, engine: GradientEngine, most_threads: int = 8) -> None:
         self._engine = engine
-        self._threads = min(torch.get_num_threads(), _MOST_THREADS)
+        self._threads = min(torch.get_num_threads(), most_threads)
         super().__init__(engine.logits, micro_batch=self._threads * engine.micro_batch)
 
     def gradients(self, pixels: Tensor, loss: Loss, *per_picture: Tensor) -> tuple[Tensor, Tensor]:

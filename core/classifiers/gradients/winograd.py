@@ -1,7 +1,8 @@
 """Winograd's 3 x 3 convolution F(4 x 4, 3 x 3), which needs a quarter of the multiplications.
 
 Lavin and Gray, "Fast Algorithms for Convolutional Neural Networks", 2016. Each 6 x 6 tile of the input gives
-a 4 x 4 tile of the output; the relative error in fp32 is a few millionths.
+a 4 x 4 tile of the output; the relative error in fp32 is a few millionths. That is enough to break max
+pooling's ties in perfectly flat regions differently, which gives another, equally valid, subgradient.
 """
 
 import math
