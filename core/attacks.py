@@ -18,6 +18,7 @@ class Example:
     clean: Pixels
     adversarial: Pixels
     made_by: str
+    refined: bool = False  # tuned for this one picture, and so no longer universal
 
     @property
     def change(self) -> NDArray[np.int16]:
