@@ -138,6 +138,6 @@ class Choices:
             goal=paper.goal if unbounded else None,
             first_moment=False,  # it gains nothing here
             step_size=1.0 if unbounded else 3.5 * paper.eta / full_strength,
-            smoothing=0.5,
+            smoothing=0.4,
             leakage_weight=_LEAKAGE_WEIGHTS[self.leakage],
         )
