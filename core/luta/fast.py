@@ -1,18 +1,27 @@
-"""The fast recipe's step. `docs/methods.md` says what each part is worth.
+"""The step of the fast and print recipes. `docs/methods.md` says what each part is worth.
 
 Like Algorithm 1 it follows the sum of a pull on source pictures and a push on the others. It differs in
 taking many small batches, and in spending each gradient on the pictures that lie near the decision boundary.
+The print recipe shows the classifier each picture through a newly drawn printer and camera.
 """
+
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from core.classifiers.gradients import GradientEngine
+from core.distortions import Ranges, photograph
 from core.jobs import Job, Progress
 from core.luta.algorithm import divide, project
 from core.luta.probe import Probe
 from core.luta.settings import Settings
 from core.luta.state import State
+
+View = Callable[[Tensor], Tensor]
+"""What happens to perturbed pictures on their way to the classifier."""
 
 # A source stops pulling once the target leads by this many logits; another picture pushes until it trails so.
 SOURCE_MARGIN, OTHER_MARGIN, MARGIN_SOFTNESS = 2.5, 1.5, 2.0
@@ -21,7 +30,9 @@ BETA_2 = 0.99
 LATENT_SLACK = 1.4
 
 
-def fast_step(state: State, probe: Probe, settings: Settings, rng: np.random.Generator) -> Job[State]:
+def fast_step(
+    state: State, probe: Probe, settings: Settings, rng: np.random.Generator, view: View | None = None
+) -> Job[State]:
     share = settings.batch // 2 if probe.others else settings.batch
     sources = probe.sources.deal(share, state.iteration, settings.seed)
     others = probe.others.deal(share, state.iteration, settings.seed)
@@ -29,24 +40,40 @@ def fast_step(state: State, probe: Probe, settings: Settings, rng: np.random.Gen
     mirrored = probe.tensor(rng.random(len(pixels)) < 0.5).view(-1, 1, 1, 1)
     pixels = (torch.where(mirrored, pixels.flip(-1), pixels) + state.perturbation).clamp_(0, 255)
 
-    targets = torch.full((len(pixels),), probe.target, device=probe.device)
-    parts = []
-    for part in probe.micro_batches(len(pixels)):
-        parts.append(probe.engine.gradients(pixels[part], log_odds, targets[part]))
-        yield Progress("Training")
-    logits, gradients = (torch.cat(pieces) for pieces in zip(*parts, strict=True))
+    logits, gradients = yield from towards(probe.target, probe.engine, pixels, view)
     split = len(sources)
     probe.tally(logits[:split], is_source=True)
     probe.tally(logits[split:], is_source=False)
 
-    lead = logits[:, probe.target] - _without(logits, targets).amax(dim=1)
+    lead = lead_of(probe.target, logits)
     pull = torch.sigmoid((SOURCE_MARGIN - lead[:split]) / MARGIN_SOFTNESS) / split
     push = torch.sigmoid((OTHER_MARGIN + lead[split:]) / MARGIN_SOFTNESS) / max(1, len(others))
+    return climb(state, gradients, torch.cat([pull, -settings.leakage_weight * push]), settings)
+
+
+def print_step(state: State, probe: Probe, settings: Settings, rng: np.random.Generator) -> Job[State]:
+    return fast_step(state, probe, settings, rng, partial(photograph, rng=rng, ranges=Ranges()))
+
+
+def towards(
+    target: int, engine: GradientEngine, pixels: Tensor, view: View | None
+) -> Job[tuple[Tensor, Tensor]]:
+    """The logits of the pictures as seen, and the gradients of the target's odds at their own pixels."""
+    with torch.enable_grad():
+        seen = view(pixels.requires_grad_()) if view else pixels
+    parts = []
+    for part in seen.detach().split(engine.micro_batch):
+        parts.append(engine.gradients(part, log_odds, torch.full((len(part),), target, device=part.device)))
+        yield Progress("Training")
+    logits, gradients = (torch.cat(pieces) for pieces in zip(*parts, strict=True))
+    return logits, torch.autograd.grad(seen, pixels, gradients)[0] if view else gradients
+
+
+def climb(state: State, gradients: Tensor, weights: Tensor, settings: Settings) -> State:
+    """One step along the weighted sum of the gradients' directions."""
     rows = gradients.permute(0, 2, 3, 1).flatten(1)
-    weights = divide(
-        torch.cat([pull, -settings.leakage_weight * push]), torch.linalg.vector_norm(rows, dim=1)
-    )
-    ascent = (weights @ rows).view(*pixels.shape[2:], 3).permute(2, 0, 1)
+    weights = divide(weights, torch.linalg.vector_norm(rows, dim=1))
+    ascent = (weights @ rows).view(*gradients.shape[2:], 3).permute(2, 0, 1)
 
     t = state.iteration + 1
     second_moment = torch.lerp(state.second_moment, ascent * ascent, 1 - BETA_2)
@@ -55,6 +82,12 @@ def fast_step(state: State, probe: Probe, settings: Settings, rng: np.random.Gen
     latent = state.latent + step_size * divide(ascent, mean_square.sqrt())
     latent = project(latent, settings.norm, LATENT_SLACK * settings.eta)
     return State(t, project(latent, settings.norm, settings.eta), state.first_moment, second_moment, latent)
+
+
+def lead_of(target: int, logits: Tensor) -> Tensor:
+    """By how many logits the target beats the best other label."""
+    targets = torch.full((len(logits),), target, device=logits.device)
+    return logits[:, target] - _without(logits, targets).amax(dim=1)
 
 
 def log_odds(logits: Tensor, labels: Tensor) -> Tensor:

@@ -12,14 +12,14 @@ from core.attacks import magnify
 from core.errors import FoolprintError
 from core.jobs import Job, reported_as
 from core.luta.algorithm import paper_step
-from core.luta.fast import fast_step
+from core.luta.fast import fast_step, print_step
 from core.luta.perturbation import whole_levels
 from core.luta.probe import Probe
 from core.luta.records import CurvePoint, Status, TrainingProgress
 from core.luta.settings import Recipe, Settings
 from core.luta.state import State
 
-STEPS = {Recipe.PAPER: paper_step, Recipe.FAST: fast_step}
+STEPS = {Recipe.PAPER: paper_step, Recipe.FAST: fast_step, Recipe.PRINT: print_step}
 PICTURES_PER_CURVE_POINT = 128
 MAX_CURVE_POINTS = 400
 

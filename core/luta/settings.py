@@ -11,6 +11,7 @@ MAX_ITERATIONS = 1_000_000
 
 
 class Recipe(StrEnum):
+    PRINT = "print"
     FAST = "fast"
     PAPER = "paper"
 
@@ -52,7 +53,7 @@ class Settings:
     suppress_leakage: bool = True
     first_moment: bool = True
     second_moment: bool = True
-    # The fast recipe alone uses these.
+    # The paper's recipe ignores these.
     step_size: float = 0.0
     smoothing: float = 0.0
     leakage_weight: float = 0.0
@@ -93,6 +94,8 @@ def default_eta(norm: Norm, side: int) -> float:
 
 _FAST_ITERATIONS = {Effort.QUICK: 100, Effort.STANDARD: 440, Effort.THOROUGH: 1900}
 _LEAKAGE_WEIGHTS = {Leakage.IGNORE: 0.0, Leakage.LOOSE: 0.4, Leakage.BALANCED: 0.7, Leakage.STRICT: 1.4}
+_PRINT_ITERATIONS = {Effort.QUICK: 300, Effort.STANDARD: 1200, Effort.THOROUGH: 4000}
+_PRINT_LEAKAGE_WEIGHTS = {Leakage.IGNORE: 0.0, Leakage.LOOSE: 0.2, Leakage.BALANCED: 0.5, Leakage.STRICT: 1.0}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,7 +134,7 @@ class Choices:
             return replace(paper, warm_up_iterations=warm_up, warm_up_batch=64, min_confidence=0.6)
         # Steps keep their proportion to the grey levels that the bound allows each pixel.
         full_strength = 4500 * side / PAPER_SIDE if self.norm is Norm.L2 else 15
-        return replace(
+        fast = replace(
             paper,
             iterations=self.iterations or _FAST_ITERATIONS[self.effort],
             batch=8,
@@ -140,4 +143,11 @@ class Choices:
             step_size=1.0 if unbounded else 3.5 * paper.eta / full_strength,
             smoothing=0.4,
             leakage_weight=_LEAKAGE_WEIGHTS[self.leakage],
+        )
+        if self.recipe is Recipe.FAST:
+            return fast
+        return replace(
+            fast,
+            iterations=self.iterations or _PRINT_ITERATIONS[self.effort],
+            leakage_weight=_PRINT_LEAKAGE_WEIGHTS[self.leakage],
         )
