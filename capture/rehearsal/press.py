@@ -36,9 +36,9 @@ def _separate(raster: Pixels) -> list[Pixels]:
     red, green, blue = cv2.split(raster)
     grey = np.linspace(1, 0, 256)
     black = cv2.LUT(cv2.max(cv2.max(red, green), blue), np.rint(255 * grey**1.5).astype(np.uint8))
-    under_black = cv2.divide(raster, cv2.merge([~black] * 3), scale=255)
+    under_black = cv2.divide(raster, cv2.merge([cv2.bitwise_not(black)] * 3), scale=255)
     unmix = DRIVER_CORRECTION * np.linalg.inv(ABSORPTION) + (1 - DRIVER_CORRECTION) * np.eye(3) / 1.3
-    colours = cv2.transform(~under_black, unmix)
+    colours = cv2.transform(cv2.bitwise_not(under_black), unmix)
     return [np.asarray(plate, np.uint8) for plate in (*cv2.split(colours), black)]
 
 

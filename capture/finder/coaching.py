@@ -1,0 +1,68 @@
+"""What the person holding the sheet could do better."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from capture.finder.patches import Patches
+from capture.finder.plane import PICTURE_CORNERS, Pose, grid, project, sample, side_lengths
+from core.images.pixels import Pixels
+from core.sheets.bands import BLACK_PATCH_TOPS, PATCH_HEIGHT, PATCH_LEFTS, PATCH_WIDTH, PICTURE
+
+DARK_LEVEL = 85
+SMALL_PICTURE = 200  # pixels along a side
+GLARING_SHARE = 0.01  # of the picture
+WASHED_OUT = 0.55  # ink's level as a share of paper's
+BLURRED_PIXELS, BLURRED_UNITS = 5.0, 1.2  # an edge must be wider than both: large photos have pixels to spare
+
+_STEP = 0.25
+_ACROSS = np.arange(-4, 4 + _STEP, _STEP)
+# Through the side of each black patch that faces a marker.
+_PATCH_EDGES = np.concatenate(
+    [
+        grid(edge + _ACROSS, np.add(BLACK_PATCH_TOPS, PATCH_HEIGHT / 2))
+        for edge in (PATCH_LEFTS[0], PATCH_LEFTS[1] + PATCH_WIDTH)
+    ]
+)
+
+
+class Advice(StrEnum):
+    """The most pressing first."""
+
+    NEWER = "This sheet needs a newer Foolprint"
+    DARK = "Too dark: add light"
+    WHOLE = "Show the whole sheet"
+    CLOSER = "Come closer"
+    GLARE = "Glare: tilt the sheet"
+    BLURRED = "Blurred: hold still"
+
+
+def coach_frame(grey: NDArray[np.uint8]) -> Iterator[Advice]:
+    if np.mean(grey[::16, ::16] > DARK_LEVEL) < 0.01:
+        yield Advice.DARK
+
+
+def coach_picture(grey: NDArray[np.uint8], pose: Pose, patches: Patches, crop: Pixels) -> Iterator[Advice]:
+    white, black = float(patches.white.mean()), float(patches.black.mean())
+    side = float(side_lengths(project(pose, PICTURE_CORNERS)).mean())
+    if white < DARK_LEVEL:
+        yield Advice.DARK
+    if side < SMALL_PICTURE:
+        yield Advice.CLOSER
+    # No ink is brighter than paper, so what is must be a reflection.
+    glaring = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY) > (min(1.25 * white, 250) if white < 240 else 255)
+    if np.count_nonzero(glaring) > GLARING_SHARE * glaring.size or black > WASHED_OUT * white:
+        yield Advice.GLARE
+    if _edge_width(grey, pose) > max(BLURRED_UNITS, BLURRED_PIXELS * PICTURE / side):
+        yield Advice.BLURRED
+
+
+def _edge_width(grey: NDArray[np.uint8], pose: Pose) -> float:
+    """In units, for the clearest edge: its height over its steepest slope."""
+    profiles = sample(grey, pose, _PATCH_EDGES)
+    profile = profiles[np.nan_to_num(np.ptp(profiles, axis=1)).argmax()]
+    steepest = np.abs(profile[2:] - profile[:-2]).max() / (2 * _STEP)
+    return float(np.ptp(profile) / steepest) if steepest > 0 else 0.0
