@@ -7,6 +7,7 @@ from PyQt6.QtGui import QCloseEvent, QGuiApplication, QIcon
 from PyQt6.QtWidgets import QFrame, QPushButton, QSizePolicy, QStackedWidget, QWidget
 
 import assets
+from core.classifiers.description import DEFAULT_CLASSIFIER
 from core.files import data_folder
 from gui.attack.page import AttackPage
 from gui.inspect.page import InspectPage
@@ -20,7 +21,7 @@ from gui.widgets.status import Notice, TaskProgress
 
 
 class Window(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, model: str = DEFAULT_CLASSIFIER) -> None:
         super().__init__()
         self.setWindowTitle("Foolprint")
         self.resize(1280, 720)
@@ -52,7 +53,7 @@ class Window(QWidget):
             began.connect(lambda: self.trouble.say(""))
         self.go_to(self.attack)
         self.setFocus()
-        session.use_classifier(session.model)
+        session.use_classifier(model)
 
     def go_to(self, page: QWidget) -> None:
         self.pages.setCurrentWidget(page)

@@ -3,29 +3,23 @@
 import time
 from collections.abc import Mapping
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from core.classifiers.description import Label
-from core.classifiers.gradients import gradient_engine
-from core.classifiers.installed import Installed, install
-from core.classifiers.loading import as_tensor, load_installed
+from core.classifiers.installed import install
 from core.errors import FoolprintError
-from core.images.pixels import Logits, Pixels
 from core.images.samples import resolve
 from core.images.store import PictureStore
-from core.jobs import Job, Progress
+from core.jobs import Job
 from core.luta.loop import Loop, require_finite, to_array, to_image
-from core.luta.material import Gatherer, Material
-from core.luta.probe import Pool, Probe
+from core.luta.material import Material
+from core.luta.probe import Probe
 from core.luta.records import Status
-from core.luta.settings import Choices, Settings
+from core.luta.settings import Choices
 from core.luta.state import State
-from core.metrics import Results, Scorer
+from core.luta.workbench import Workbench, set_up
 from core.runs import store as runs
 from core.runs.manifest import Gallery, Inputs, Manifest
 from core.runs.store import Run
@@ -44,7 +38,7 @@ def train(
     label, settings = installed.description.find(target), choices.settings(installed.description.side)
     inputs = _absolute(inputs)
     with closing(PictureStore(installed.description.side)) as store:
-        bench = yield from _set_up(installed, device, store, inputs, label, settings)
+        bench = yield from set_up(installed, device, store, inputs, label, settings)
         material, side = bench.material, store.side
         shown = (material.held_out_sources or material.sources)[:MAX_GALLERY]
         manifest = Manifest(
@@ -103,7 +97,7 @@ def resume(
         was, now = manifest.inputs, moved or manifest.inputs
         inputs = _absolute(replace(was, sources=now.sources or was.sources, others=now.others or was.others))
         with closing(PictureStore(side)) as store:
-            bench = yield from _set_up(
+            bench = yield from set_up(
                 installed, device, store, inputs, manifest.aim.target, manifest.settings
             )
             if bench.material.sha256 != manifest.pictures_sha256:
@@ -113,13 +107,6 @@ def resume(
                 )
             run = replace(run, manifest=replace(manifest, inputs=inputs))
             return (yield from _carry_on(run, _restore(run, bench.probe), bench))
-
-
-@dataclass(frozen=True)
-class _Bench:
-    gatherer: Gatherer
-    material: Material
-    probe: Probe
 
 
 def _absolute(inputs: Inputs) -> Inputs:
@@ -132,26 +119,7 @@ def _absolute(inputs: Inputs) -> Inputs:
     return replace(inputs, sources=sources, others=others)
 
 
-def _set_up(
-    installed: Installed, device: str, store: PictureStore, inputs: Inputs, target: Label, settings: Settings
-) -> Job[_Bench]:
-    yield Progress("Loading the classifier")
-    classifier = load_installed(installed, device)
-    engine = gradient_engine(classifier.network, store.side, classifier.device, settings.smoothing)
-
-    def predict(pictures: Pixels) -> Logits:
-        return engine.logits(as_tensor(pictures, classifier.device)).cpu().numpy()
-
-    gatherer = Gatherer(classifier.description, predict, engine.micro_batch, store)
-    material = yield from gatherer.gather(inputs, target, settings)
-    source_rows = np.array([item.row for item in material.sources], np.int64)
-    other_rows = np.array([item.row for item in material.others], np.int64)
-    sources = Pool(source_rows, np.full_like(source_rows, target.index), is_source=True)
-    others = Pool(other_rows, np.array(material.other_labels, np.int64), is_source=False)
-    return _Bench(gatherer, material, Probe(engine, classifier.device, store, sources, others))
-
-
-def _carry_on(run: Run, loop: Loop, bench: _Bench) -> Job[Run]:
+def _carry_on(run: Run, loop: Loop, bench: Workbench) -> Job[Run]:
     saved_at = time.monotonic()
 
     def checkpoint() -> None:
@@ -179,24 +147,8 @@ def _carry_on(run: Run, loop: Loop, bench: _Bench) -> Job[Run]:
             checkpoint()
         raise
     checkpoint()
-    results = yield from _measure(run, bench)
+    results = yield from bench.measure(run.attack)
     return runs.save_checkpoint(replace(run, manifest=replace(run.manifest, results=results)))
-
-
-def _measure(run: Run, bench: _Bench) -> Job[Results]:
-    gatherer, material = bench.gatherer, bench.material
-    scorer = Scorer(run.attack, gatherer.predict)
-    done, total = 0, len(material.held_out_sources) + len(material.held_out_others)
-    for items in (material.held_out_sources, material.held_out_others):
-        for part in bench.probe.micro_batches(len(items)):
-            pictures = gatherer.store.take([item.row for item in items[part]])
-            if items is material.held_out_sources:
-                scorer.add_sources(pictures)
-            else:
-                scorer.add_others(pictures, [item.file.label for item in items[part]])
-            done += len(pictures)
-            yield Progress("Measuring on held-out pictures", done, total)
-    return scorer.results()
 
 
 def _tensors(loop: Loop, material: Material) -> runs.Tensors:

@@ -32,14 +32,15 @@ class Survey:
 def survey(places: Sequence[str], classes: Description | None, only: Label | None) -> Job[Survey]:
     labels: Counter[int | None] = Counter()
     shown: list[Path] = []
+    for place in places:
+        if not any(find_pictures([place])):
+            raise no_pictures_in([place])
     for file in find_pictures(places, classes):
         labels[file.label] += 1
         if len(shown) < THUMBNAILS and (only is None or file.label == only.index):
             shown.append(file.path)
         if labels[file.label] % 500 == 0:
             yield Progress("Counting pictures")
-    if not labels:
-        raise no_pictures_in(places)
     named = {classes.label(index): count for index, count in labels.items() if classes and index is not None}
     thumbnails = [to_qimage(pixels) for _, pixels in read_pictures(shown, 2 * THUMBNAIL_SIDE, [])]
     return Survey(labels[only.index] if only else labels.total(), named, thumbnails)

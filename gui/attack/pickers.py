@@ -24,7 +24,8 @@ class ClassifierPicker(QComboBox):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.setEditable(True)
+        self._editor = QLineEdit()
+        self.setLineEdit(self._editor)
         self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self.addItems(PAPER_CLASSIFIERS.values())
         self.setAccessibleName("Classifier")
@@ -34,10 +35,8 @@ class ClassifierPicker(QComboBox):
         self._names = _search(self)
         self.suggest([])
         self.textActivated.connect(self._choose)
-        editor = self.lineEdit()
-        assert editor
-        editor.editingFinished.connect(lambda: self._choose() if editor.isModified() else None)
-        editor.returnPressed.connect(self._choose)
+        self._editor.editingFinished.connect(self._choose_if_edited)
+        self._editor.returnPressed.connect(self._choose)
         session.classifier_changed.connect(self._show_current)
 
     def suggest(self, names: Sequence[str]) -> None:
@@ -45,6 +44,10 @@ class ClassifierPicker(QComboBox):
 
     def wheelEvent(self, event: object) -> None:
         """Scrolling past it must not start a download."""
+
+    def _choose_if_edited(self) -> None:
+        if self._editor.isModified():
+            self._choose()
 
     def _choose(self) -> None:
         text = self.currentText().strip()
