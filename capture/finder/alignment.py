@@ -1,4 +1,4 @@
-"""Fitting a pose to the hundreds of edges in the bands, which a thumb or spreading ink cannot shift."""
+"""Fitting a pose to the hundreds of edges in the bands, which is steadier than to the markers' corners."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,9 +7,11 @@ from capture.finder.plane import CELL_CENTRES, Points, Pose, grid, sample
 from core.sheets.bands import BAND, CELL, MARKER_ORIGINS, MODULE, PICTURE
 
 MAX_STEPS = 8
-SETTLED = 0.1  # units
+SETTLED = 0.07  # units
+STRAY = 0.2  # cells
 DAMPING = 1e-7
-REACHES = {2: (25, 50, 90), 3: (70,)}  # by markers seen: how far from them each early fit looks, in units
+# By the number of markers seen: how far from them each early fit looks, in units.
+REACHES = {1: (25, 50, 90, 150, 205), 2: (25, 50, 90), 3: (70,), 4: ()}
 # Centred on the picture and about 1 across, so that the fit is well conditioned.
 _TO_UNITS = np.array([[PICTURE, 0, PICTURE / 2], [0, PICTURE, PICTURE / 2], [0, 0, 1]])
 _FROM_UNITS = np.linalg.inv(_TO_UNITS)
@@ -41,23 +43,32 @@ _DISTANCES = np.array([np.hypot(*(_STARTS - origin - BAND / 2).T) for origin in 
 
 def align(grey: NDArray[np.uint8], pose: Pose, corners: list[int]) -> Pose:
     """`pose` is right to within a cell only near the markers that it came from, at these corners."""
-    if len(corners) < 4:
-        distances = _DISTANCES[corners].min(axis=0)
-        for reach in REACHES[len(corners)]:
-            near = distances < reach
-            pose = _fit(grey, pose, _CROSSINGS[:, near], _SENSITIVITY[near])
+    for reach in REACHES[len(corners)]:
+        pose = align_near(grey, pose, corners, reach)
     return _fit(grey, pose, _CROSSINGS, _SENSITIVITY)
 
 
+def align_near(grey: NDArray[np.uint8], pose: Pose, corners: list[int], reach: float) -> Pose:
+    near = _DISTANCES[corners].min(axis=0) < reach
+    return _fit(grey, pose, _CROSSINGS[:, near], _SENSITIVITY[near])
+
+
 def _fit(grey: NDArray[np.uint8], pose: Pose, crossings: Points, sensitivity: NDArray[np.float64]) -> Pose:
+    pace, step = 1.0, np.zeros(8)
     for _ in range(MAX_STEPS):
         levels = sample(grey, pose, crossings)
+        levels[:, np.isnan(levels[0] + levels[-1])] = 0
         # An edge that lies late leaves the mean nearer the first square's level, however blurred it is.
-        rise = np.nan_to_num(levels[-1] - levels[0])
-        lateness = np.nan_to_num((levels[0] + levels[-1]) / 2 - _MEAN @ levels)
-        slopes = sensitivity * rise[:, np.newaxis]
+        rise = levels[-1] - levels[0]
+        lateness = (levels[0] + levels[-1]) / 2 - _MEAN @ levels
+        # An edge far from its place is more likely a thumb's than the code's.
+        trust = rise / np.sqrt(rise**2 + (lateness / STRAY) ** 2 + 1)
+        slopes = sensitivity * (trust * rise)[:, np.newaxis]
         normal = slopes.T @ slopes
-        step = np.linalg.solve(normal + (DAMPING * normal.trace() + 1) * np.eye(8), slopes.T @ lateness)
+        pull = slopes.T @ (trust * lateness)
+        if pull @ step < 0:  # it overshot, as it does on edges sharper than the samples' spacing
+            pace /= 2
+        step = pace * np.linalg.solve(normal + (DAMPING * normal.trace() + 1) * np.eye(8), pull)
         pose = pose @ _TO_UNITS @ (np.eye(3) + np.append(step, 0).reshape(3, 3)) @ _FROM_UNITS
         if np.abs(sensitivity @ step).max() * CELL < SETTLED:
             break

@@ -40,9 +40,8 @@ class Advice(StrEnum):
     BLURRED = "Blurred: hold still"
 
 
-def coach_frame(grey: NDArray[np.uint8]) -> Iterator[Advice]:
-    if np.mean(grey[::16, ::16] > DARK_LEVEL) < 0.01:
-        yield Advice.DARK
+def is_dark(grey: NDArray[np.uint8]) -> bool:
+    return bool(np.mean(grey[::16, ::16] > DARK_LEVEL) < 0.01)
 
 
 def coach_picture(grey: NDArray[np.uint8], pose: Pose, patches: Patches, crop: Pixels) -> Iterator[Advice]:
@@ -52,8 +51,9 @@ def coach_picture(grey: NDArray[np.uint8], pose: Pose, patches: Patches, crop: P
         yield Advice.DARK
     if side < SMALL_PICTURE:
         yield Advice.CLOSER
-    # No ink is brighter than paper, so what is must be a reflection.
-    glaring = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY) > (min(1.25 * white, 250) if white < 240 else 255)
+    # No ink is brighter than paper, so what is must be a reflection. Where paper clips, there is no telling.
+    brightest_print = min(1.12 * white, 253) if patches.white.min() < 247 else 255
+    glaring = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY) > brightest_print
     if np.count_nonzero(glaring) > GLARING_SHARE * glaring.size or black > WASHED_OUT * white:
         yield Advice.GLARE
     if _edge_width(grey, pose) > max(BLURRED_UNITS, BLURRED_PIXELS * PICTURE / side):

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from capture.finder.alignment import align
-from capture.finder.coaching import Advice, coach_frame, coach_picture
-from capture.finder.decoding import CodeReader, cell_whiteness
+from capture.finder.coaching import Advice, coach_picture, is_dark
+from capture.finder.decoding import CodeReader
 from capture.finder.markers import Marker, MarkerDetector, group, rough_pose
 from capture.finder.patches import read_patches
-from capture.finder.plane import PICTURE_CORNERS, UNIT_SQUARE, Points, project, side_lengths
+from capture.finder.plane import PICTURE_CORNERS, UNIT_SQUARE, WITH_BANDS, Points, Pose, project, side_lengths
 from core.images.pixels import Pixels
 from core.sheets.code import NewerSheet, Role, SheetCode, unpack
 
@@ -45,32 +45,37 @@ class SheetFinder:
     def find(self, pixels: Pixels) -> Findings:
         pixels = np.ascontiguousarray(pixels)
         grey = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
-        markers = self._detector.detect(grey)
         advice: set[Advice] = set()
+        searched = grey
+        if is_dark(grey):
+            advice.add(Advice.DARK)
+            searched = np.asarray(cv2.blur(grey, (3, 3)), np.uint8)  # or every speck of noise is traced
         pictures: list[FoundPicture] = []
-        for members in group(markers):
-            if picture := self._picture(pixels, grey, members, advice):
-                pictures.append(picture)
-        if not pictures:
-            advice.update(coach_frame(grey))
+        taken: list[Points] = []
+        for markers in group(self._detector.detect(searched)):
+            # What looks like a marker within a picture or its bands is part of it.
+            if any(markers[0].lies_in(outline) for outline in taken):
+                continue
+            pose = _locate(pixels, grey, markers)
+            if pose is not None and (found := self._picture(pixels, grey, pose, markers, advice)):
+                pictures.append(found)
+                taken.append(project(pose, WITH_BANDS))
         return Findings(_in_reading_order(pictures), tuple(each for each in Advice if each in advice))
 
     def _picture(
-        self, pixels: Pixels, grey: NDArray[np.uint8], markers: list[Marker], advice: set[Advice]
+        self, pixels: Pixels, grey: NDArray[np.uint8], pose: Pose, markers: list[Marker], advice: set[Advice]
     ) -> FoundPicture | None:
-        if (pose := rough_pose(markers)) is None:
+        corners = np.roll(project(pose, PICTURE_CORNERS), -int(markers[0].marking.sideways), axis=0)
+        patches = read_patches(pixels, pose)
+        if not cv2.isContourConvex(corners) or not patches or patches.seen + len(markers) < 3:
             return None
-        pose, marking = align(grey, pose, [marker.corner for marker in markers]), markers[0].marking
-        corners = np.roll(project(pose, PICTURE_CORNERS), -int(marking.sideways), axis=0)
-        if not cv2.isContourConvex(corners) or not (patches := read_patches(pixels, pose)):
-            return None
-        role, code = marking.role, None
-        if message := self._codes.read(cell_whiteness(grey, pose)):
+        role, code = markers[0].marking.role, None
+        if message := self._codes.read(grey, pose):
             try:
                 code, role = unpack(message)
             except NewerSheet:
                 advice.add(Advice.NEWER)
-        elif patches.seen < 3:  # markers alone could be anyone's
+        elif len(markers) == 1 or patches.seen < 3:  # markers alone could be anyone's
             return None
         in_view = _share_in_view(corners, grey.shape)
         if in_view < WHOLLY_IN_VIEW:
@@ -80,6 +85,14 @@ class SheetFinder:
         crop = _rectify(pixels, corners, self.side)
         advice.update(coach_picture(grey, pose, patches, crop))
         return FoundPicture(corners, patches.correct(crop) if self.correct_colour else crop, role, code)
+
+
+def _locate(pixels: Pixels, grey: NDArray[np.uint8], markers: list[Marker]) -> Pose | None:
+    pose = rough_pose(markers)
+    # A lone marker is usually a chance pattern, not worth aligning unless a patch lies beside it.
+    if pose is None or (len(markers) == 1 and not read_patches(pixels, pose)):
+        return None
+    return align(grey, pose, [marker.corner for marker in markers])
 
 
 def _share_in_view(corners: Points, shape: tuple[int, ...]) -> float:

@@ -27,12 +27,8 @@ class Marker:
     corner: int
     outline: Points
 
-    @property
-    def side(self) -> float:
-        return cv2.arcLength(self.outline, True) / 4
-
-    def is_same(self, other: "Marker") -> bool:
-        return bool(np.abs(self.outline - other.outline).max() < self.side / 2)
+    def lies_in(self, outline: Points) -> bool:
+        return cv2.pointPolygonTest(outline, self.outline.mean(axis=0).tolist(), False) > 0
 
 
 class MarkerDetector:
@@ -50,12 +46,13 @@ class MarkerDetector:
         self._detector = cv2.aruco.ArucoDetector(ours, settings)
 
     def detect(self, grey: NDArray[np.uint8]) -> list[Marker]:
-        """Large photos are searched at several sizes, since one threshold suits only some widths of edge."""
+        """Large photos are searched at several sizes: one threshold suits only some widths of edge."""
         markers: list[Marker] = []
         image, shrink = grey, 1
         while True:
             if max(image.shape) <= FINEST_SEARCH:
-                markers += [new for new in self._search(image, shrink) if not any(map(new.is_same, markers))]
+                found = self._search(image, shrink)
+                markers += [new for new in found if not any(new.lies_in(old.outline) for old in markers)]
             if max(image.shape) < 2 * COARSEST_SEARCH or min(image.shape) < 2:
                 return markers
             image, shrink = np.asarray(cv2.pyrDown(image), np.uint8), 2 * shrink
@@ -63,13 +60,13 @@ class MarkerDetector:
     def _search(self, image: NDArray[np.uint8], shrink: int) -> list[Marker]:
         outlines, ids, _ = self._detector.detectMarkers(image)
         return [
-            Marker(*_MEANINGS[MARKER_IDS[index]], np.asarray(outline, np.float32).reshape(4, 2) * shrink)
+            Marker(*_MEANINGS[MARKER_IDS[int(index)]], np.asarray(outline, np.float32).reshape(4, 2) * shrink)
             for outline, index in zip(outlines, np.ravel(ids), strict=False)
         ]
 
 
 def group(markers: list[Marker]) -> list[list[Marker]]:
-    """Sets of two to four, the fullest first. Pictures share ids, so only geometry can tell them apart."""
+    """Sets of up to four, the fullest first. Pictures share ids, so only geometry can tell them apart."""
     pairs = [
         (error, first, second)
         for first, second in itertools.combinations(markers, 2)
@@ -82,7 +79,7 @@ def group(markers: list[Marker]) -> list[list[Marker]]:
         joined = groups[first] + groups[second]
         if len({marker.corner for marker in joined}) == len(joined):
             groups.update(dict.fromkeys(joined, joined))
-    distinct = [members for marker, members in groups.items() if members[0] is marker and len(members) > 1]
+    distinct = [members for marker, members in groups.items() if members[0] is marker]
     return sorted(distinct, key=len, reverse=True)
 
 

@@ -26,10 +26,6 @@ class Patches:
     black: Levels
     seen: int  # of the four pairs
 
-    @property
-    def contrast(self) -> float:
-        return float(np.mean(self.white - self.black))
-
     def correct(self, crop: Pixels) -> Pixels:
         """Makes paper white and ink black."""
         gain = 255 / np.maximum(self.white - self.black, MIN_CONTRAST)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from core.sheets.bands import BAND_TOPS, CELL, CODE_LEFT, CODE_SHAPE, PICTURE
+from core.sheets.bands import BAND_TOPS, CELL, CODE_LEFT, CODE_SHAPE, PICTURE, SPAN
 
 Points: TypeAlias = NDArray[np.float32]  # (..., 2)
 Pose: TypeAlias = NDArray[np.float64]  # a homography from a picture's units to the frame's pixels
@@ -14,6 +14,7 @@ Levels: TypeAlias = NDArray[np.float32]
 
 UNIT_SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
 PICTURE_CORNERS = PICTURE * UNIT_SQUARE
+WITH_BANDS = (UNIT_SQUARE * (PICTURE, SPAN) + (0, BAND_TOPS[0])).astype(np.float32)
 
 
 def grid(xs: ArrayLike, ys: ArrayLike) -> Points:

@@ -48,7 +48,7 @@ class Look:
 
 
 def film(scene: Pixels, look: Look, conditions: Conditions, random: np.random.Generator) -> Pixels:
-    image = cv2.filter2D(scene, -1, _lens(conditions.blur))
+    image = _defocus(scene, conditions.blur)
     image = cv2.LUT(image, _tone_curve(look, conditions.light))
     image = cv2.multiply(image, _shading(look.slope), scale=1 / 128)
     if conditions.light > 1:
@@ -61,6 +61,14 @@ def film(scene: Pixels, look: Look, conditions: Conditions, random: np.random.Ge
     quality = (cv2.IMWRITE_JPEG_QUALITY, look.jpeg_quality)
     _, jpeg = cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), quality)
     return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR_RGB), np.uint8)
+
+
+def _defocus(scene: Pixels, radius: float) -> MatLike:
+    kernel = _lens(radius)
+    if radius > 1:
+        return cv2.filter2D(scene, -1, kernel)
+    # A disc this small is all but separable, which is three times as quick.
+    return cv2.sepFilter2D(scene, -1, kernel.sum(axis=0), kernel.sum(axis=1))
 
 
 @lru_cache(maxsize=4)

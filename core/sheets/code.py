@@ -46,7 +46,7 @@ class SheetCode:
                 f"A marked sheet holds class indices up to {MAX_CLASS_INDEX:,}. Use the paper layout."
             )
         return cls(
-            print_id=_digest(example.clean.tobytes() + example.adversarial.tobytes(), 3),
+            print_id=print_id(example),
             target=aim.target.index if aim.target else None,
             source=tuple(label.index for label in aim.source[:MAX_SOURCES]),
             refined=example.refined,
@@ -55,6 +55,10 @@ class SheetCode:
 
     def made_for(self, identity: Identity) -> bool:
         return self.classifier_tag == _tag(identity)
+
+
+def print_id(example: Example) -> int:
+    return _digest(example.clean.tobytes() + example.adversarial.tobytes(), 3)
 
 
 def pack(code: SheetCode, role: Role) -> bytes:
@@ -70,11 +74,11 @@ def is_intact(message: bytes) -> bool:
 
 def unpack(message: bytes) -> tuple[SheetCode, Role]:
     """Takes an intact message."""
-    flags, print_id, tag, target, *source = _FIELDS.unpack_from(message)
+    flags, id_bytes, tag, target, *source = _FIELDS.unpack_from(message)
     if flags >> 4 != VERSION:
         raise NewerSheet("This sheet is from a newer version of Foolprint.")
     code = SheetCode(
-        print_id=int.from_bytes(print_id),
+        print_id=int.from_bytes(id_bytes),
         target=None if target == _NO_CLASS else target,
         source=tuple(index for index in source if index != _NO_CLASS),
         refined=bool(flags & 2),

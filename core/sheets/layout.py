@@ -58,7 +58,9 @@ class Page:
 
 def require_printable(pictures: int) -> None:
     if pictures > MAX_PICTURES:
-        raise FoolprintError(f"One PDF takes at most {MAX_PICTURES} pictures, not {pictures:,}.")
+        raise FoolprintError(
+            f"At most {MAX_PICTURES} pictures are printed or refined at once, not {pictures:,}."
+        )
 
 
 def paper_layout(

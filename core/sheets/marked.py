@@ -20,7 +20,6 @@ GRIDS = {1: (1, 1, True, 2.6), 2: (2, 1, False, 2.4), 4: (2, 2, True, 2.0), 8: (
 HEADING_SCALE, LINE, CLEARANCE = 1.3, 1.3, 1.0
 LETTER_WIDTH = 0.6
 DETAIL_LINES = 2
-HEADINGS = {Role.CLEAN: "Clean control", Role.ADVERSARIAL: "Adversarial"}
 
 
 @dataclass(frozen=True)
@@ -28,8 +27,8 @@ class _Entry:
     pixels: Pixels
     role: Role
     code: SheetCode
-    name: str
-    details: tuple[str, str]
+    heading: str
+    details: tuple[str, ...]
 
 
 def marked_layout(
@@ -53,14 +52,17 @@ def _entries(examples: Iterable[tuple[str, Example]], attack: Attack, with_clean
     for name, example in examples:
         code = SheetCode.of(example, attack)
         if with_clean:
-            yield _Entry(example.clean, Role.CLEAN, code, name, (about, f"Control for {example.made_by}"))
-        yield _Entry(example.adversarial, Role.ADVERSARIAL, code, name, (about, example.made_by))
+            yield _Entry(example.clean, Role.CLEAN, code, f"Clean control: {name}", (about,))
+        heading = f"Adversarial{', refined' if example.refined else ''}: {name}"
+        yield _Entry(example.adversarial, Role.ADVERSARIAL, code, heading, (about, example.made_by))
 
 
 def _page(entries: list[_Entry], count: int, paper: Paper) -> Page:
     columns, rows, sideways, letter = GRIDS[count]
     page_width, page_height = paper.landscape_mm
     above, below = letter * (HEADING_SCALE * LINE + CLEARANCE), letter * (CLEARANCE + DETAIL_LINES * LINE)
+    if rows > 1:
+        below += letter * CLEARANCE
     across, down = (SPAN, PICTURE) if sideways else (PICTURE, SPAN)
     unit = min(
         ((page_width - 2 * MARGIN_MM + GUTTER_MM) / columns - GUTTER_MM) / across,
@@ -74,8 +76,7 @@ def _page(entries: list[_Entry], count: int, paper: Paper) -> Page:
     for entry, (row, column) in zip(entries, itertools.product(range(rows), range(columns)), strict=False):
         left, top = first_left + column * (width + GUTTER_MM), first_top + row * (above + height + below)
         pictures += _place(entry, sideways, left, top, unit)
-        heading = f"{HEADINGS[entry.role]}: {entry.name}"
-        captions.append(_line(heading, left, top - above, width, letter * HEADING_SCALE))
+        captions.append(_line(entry.heading, left, top - above, width, letter * HEADING_SCALE))
         for number, detail in enumerate(entry.details):
             line_top = top + height + letter * (CLEARANCE + number * LINE)
             captions.append(_line(detail, left, line_top, width, letter))

@@ -1,5 +1,6 @@
 """A page as pixels, without Qt."""
 
+import math
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -7,7 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from core.images.pixels import Pixels
+from core.images.pixels import Pixels, enlarge
 from core.sheets.layout import Box, Caption, Page
 
 CAPTION_GREY = 0x44
@@ -19,8 +20,8 @@ def rasterise(page: Page, dots_per_mm: float) -> Pixels:
     raster = np.full((height, width, 3), 255, np.uint8)
     for picture in page.pictures:
         if (area := _area(raster, picture.box, dots_per_mm)).size:
-            # Enlarging by area keeps each pixel a block, as on paper.
-            area[:] = cv2.resize(picture.pixels, area.shape[1::-1], interpolation=cv2.INTER_AREA)
+            blocks = enlarge(picture.pixels, math.ceil(area.shape[1] / picture.pixels.shape[1]))
+            area[:] = cv2.resize(blocks, area.shape[1::-1], interpolation=cv2.INTER_AREA)
     for caption in page.captions:
         if (area := _area(raster, caption.box, dots_per_mm)).size:
             _write(area, caption, dots_per_mm)
