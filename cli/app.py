@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from cli import apply, classify, evaluate, sheet, train, watch
+from cli import apply, classify, evaluate, sheet, train, trial, watch
 from cli.terminal import tell
 from core.errors import explain
 
@@ -15,7 +15,16 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (train.train, evaluate.evaluate, apply.apply, classify.classify, sheet.sheet, watch.watch):
+COMMANDS = (
+    train.train,
+    evaluate.evaluate,
+    apply.apply,
+    classify.classify,
+    sheet.sheet,
+    watch.watch,
+    trial.trial,
+)
+for command in COMMANDS:
     app.command()(command)
 
 

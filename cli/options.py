@@ -1,7 +1,7 @@
 """Arguments that several commands take."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -15,3 +15,18 @@ Device = Annotated[str, Option(metavar="D", help="auto, cpu, mps, cuda or cuda:N
 Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else, to stdout.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that exist.")]
 Strength = Annotated[float, Option(min=0, max=10, help="Scale the perturbation: 0 is clean, 1 as trained.")]
+Refine = Annotated[
+    bool,
+    Option("--refine", help="Tune the perturbation for each picture, to survive printing. Not universal."),
+]
+ReadingMode = Annotated[
+    Literal["auto", "square", "marked"],
+    Option(help="square: the frame's central square. marked: marked sheets. auto: those if any is in view."),
+]
+CorrectColour = Annotated[
+    bool, Option("--correct-colour", help="Correct marked pictures from their patches.")
+]
+SheetLayout = Annotated[
+    Literal["paper", "marked"],
+    Option(help="paper: one picture a page, as large as fits. marked: with markers that the camera finds."),
+]

@@ -1,47 +1,96 @@
+import shlex
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
-from cli.options import Overwrite, Pictures, RunFolder, Strength
-from cli.terminal import tell, with_progress
+from cli.options import Device, Json, Overwrite, Pictures, Refine, RunFolder, SheetLayout, Strength
+from cli.terminal import print_json, tell, with_progress
+
+if TYPE_CHECKING:
+    from capture.forecast import Forecast
+    from core.runs.store import Run
 
 
 def sheet(
     folder: RunFolder,
     pictures: Pictures,
     out: Annotated[Path, Option(metavar="FILE.pdf", help="The PDF to write.")],
-    layout: Annotated[
-        Literal["paper"], Option(help="paper: one picture a page, as large as fits.")
-    ] = "paper",
+    layout: SheetLayout = "paper",
+    per_page: Annotated[int, Option(help="Pictures on a marked page: 1, 2 or 4, each with its control.")] = 1,
     paper: Annotated[Literal["a4", "letter"], Option(help="The paper size.")] = "a4",
-    clean: Annotated[bool, Option(help="Follow each picture with its clean control.")] = True,
+    clean: Annotated[bool, Option(help="Add each picture's clean control.")] = True,
+    refine: Refine = False,
     strength: Strength = 1.0,
+    forecast: Annotated[bool, Option(help="Try the sheet on the rehearsal camera.")] = True,
+    device: Device = "auto",
     overwrite: Overwrite = False,
+    json: Json = False,
 ) -> None:
-    """Write a lossless PDF of adversarial pictures, ready to print.
+    """Write a lossless PDF of adversarial pictures, and forecast whether they will survive printing.
 
     \b
     Example:
-      foolprint sheet lion-run lion.jpg --out lion.pdf
+      foolprint sheet lion-run lion.jpg --layout marked --refine --out lion.pdf
     """
-    from cli.pictures import for_each_picture, require_writable
-    from core.attacks import Example
+    from capture import forecast as forecasting
+    from capture.trials.scoring import Judge
+    from cli.pictures import make_examples, require_writable
+    from core.classifiers.prediction import open_predictor
+    from core.errors import FoolprintError
     from core.images.folders import require_pictures
     from core.runs.store import open_run
-    from core.sheets.layout import Paper, paper_layout, require_printable
+    from core.sheets.layout import Paper
+    from core.sheets.options import Layout, SheetOptions
     from gui.printing import write_pdf
 
-    attack, files = open_run(folder).attack, require_pictures(pictures)
-    require_printable(len(files))
+    run, files = open_run(folder), require_pictures(pictures)
+    options = SheetOptions(Layout(layout), Paper(paper), clean, per_page)
     require_writable([(files[0].path, out)], overwrite=overwrite)
-    examples: list[tuple[str, Example]] = []
-    for_each_picture(
-        files,
-        attack.classifier.side,
-        "Reading pictures",
-        lambda file, picture: examples.append((file.path.name, attack.example(picture, strength))),
-    )
-    pages = paper_layout(examples, attack, Paper(paper), with_clean=clean)
+    examples = make_examples(run, files, strength, refine=refine, device=device)
+    pages = options.pages(examples, run.attack)
     with_progress(write_pdf(pages, out))
     tell(f"Pages written to {out}: {len(pages)}. Print in colour, at actual size.")
+    found = None
+    if forecast:
+        try:
+            predictor = with_progress(open_predictor(run.manifest.classifier.name, device))
+            judge = Judge(predictor.description, predictor)
+            found = with_progress(forecasting.forecast(examples, run.attack, options, judge))
+        except FoolprintError as error:  # the sheet is sound even where its classifier is missing
+            tell(f"No forecast: {error}")
+    if json:
+        print_json(
+            {"pdf": str(out), "pages": len(pages), "refined": refine, "forecast": found and _json(found)}
+        )
+    elif found:
+        _say(found, run, refined=refine)
+
+
+def _json(found: "Forecast") -> dict[str, object]:
+    return {
+        "simulated": True,
+        "mode": found.results.mode,
+        "pictures": len(found.results.prints),
+        "fooling_on_screen": found.on_screen and found.on_screen.value,
+        "fooling_on_paper": found.on_paper,
+        "clean_accuracy_on_paper": found.clean_on_paper,
+    }
+
+
+def _say(found: "Forecast", run: "Run", *, refined: bool) -> None:
+    from core.luta.settings import Recipe
+
+    print(f"On screen: {found.on_screen_in_words}.")
+    control = "" if found.clean_on_paper is None else f"; clean control right in {found.clean_on_paper:.0%}"
+    print(f"On paper, simulated: {found.on_paper:.0%} of frames fooled{control}.")
+    print(found.results.conditions)
+    print(found.results.conditions)
+    if found.is_doubtful:
+        print(
+            "This print may well fail." + ("" if refined else " Add --refine to tune it for these pictures.")
+        )
+        if run.manifest.settings.recipe is not Recipe.PRINT:
+            print(
+                f"To harden the attack for any picture: foolprint train --harden {shlex.quote(str(run.folder))}"
+            )

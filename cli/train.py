@@ -24,8 +24,12 @@ def train(
     target: Annotated[str | None, Option(metavar="CLASS", help="A name, a WordNet ID or an index.")] = None,
     out: Annotated[Path | None, Option(metavar="RUN", help="Default: a new run in your data folder.")] = None,
     others: Others = None,
-    recipe: Annotated[Recipe | None, Option(help="Default: fast.")] = None,
-    effort: Annotated[Effort | None, Option(help="The fast recipe's length. Default: standard.")] = None,
+    recipe: Annotated[
+        Recipe | None, Option(help="print survives paper; fast, the default, is for the screen.")
+    ] = None,
+    effort: Annotated[
+        Effort | None, Option(help="The fast or print recipe's length. Default: standard.")
+    ] = None,
     leakage: Annotated[Leakage | None, Option(help="How much leakage matters. Default: balanced.")] = None,
     norm: Annotated[Norm | None, Option(help="Default: linf.")] = None,
     eta: Annotated[
@@ -37,6 +41,9 @@ def train(
     second_moment: Annotated[bool | None, Option(help="Scale by its size. Default: on.")] = None,
     device: Device = "auto",
     resume: Annotated[bool, Option("--resume", help="Continue the run in --out.")] = False,
+    harden: Annotated[
+        Path | None, Option(metavar="RUN", help="Train that run's attack again with the print recipe.")
+    ] = None,
     estimate: Annotated[bool, Option("--estimate", help="Only say how long it would take here.")] = False,
     json: Json = False,
 ) -> None:
@@ -68,11 +75,15 @@ def train(
         return
     if resume and out is None:
         raise FoolprintError("--resume needs --out, the run to continue.")
-    if not resume and not (source and target):
+    if harden and (resume or model or source or others or source_class or target):
+        raise FoolprintError("--harden takes its classifier, pictures and target from the run.")
+    if not (resume or harden or (source and target)):
         raise FoolprintError("train needs --source and --target.")
     from core.luta import training
 
-    if resume and out:
+    if harden:
+        job = training.harden(harden, device, out, given)
+    elif resume and out:
         job = training.resume(out, device, inputs, model, target, given)
     else:
         job = training.train(model or DEFAULT_CLASSIFIER, device, inputs, target or "", Choices(**given), out)
@@ -120,5 +131,7 @@ def _report(run: "Run", json: bool) -> None:
         print_json({**facts, **asdict(manifest.aim), **results_json(manifest.results), "notes": notes})
         return
     print(f"{manifest.aim} on {manifest.classifier.title}, {manifest.settings.budget}. {outcome(manifest)}")
-    print("On held-out pictures:", *(f"  {figure}" for figure in figures), *manifest.notes, sep="\n")
+    print(
+        "On held-out pictures, on screen:", *(f"  {figure}" for figure in figures), *manifest.notes, sep="\n"
+    )
     print(f"Saved in {run.folder}")

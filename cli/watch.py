@@ -1,28 +1,32 @@
-import queue
-from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from cli.options import Device, Model
-from cli.terminal import print_json, tell, with_progress
+from cli.options import CorrectColour, Device, Model, ReadingMode
+from cli.terminal import print_json, with_progress
 from core.classifiers.description import DEFAULT_CLASSIFIER
+from core.errors import FoolprintError
 
 if TYPE_CHECKING:
-    from capture.reading import FrameReader, Reading
-    from capture.sources import Camera
+    from capture.reading import Sighting
+    from capture.sources import FrameSource
+    from core.classifiers.verdicts import Aim
+    from core.runs.store import Run
 
 
 def watch(
     input_: Annotated[
-        str, Option("--input", metavar="CAMERA|VIDEO", help="A camera's number or name, or a file.")
+        str,
+        Option("--input", metavar="CAMERA|VIDEO", help='A camera\'s number or name, a file, or "rehearsal".'),
     ],
     model: Model = None,
     run: Annotated[
-        Path | None, Option("--run", metavar="RUN", help="Use its classifier, and add verdicts.")
+        Path | None, Option("--run", metavar="RUN", help="Use its classifier and its aim.")
     ] = None,
-    mode: Annotated[Literal["auto", "square"], Option(help="square: the frame's central square.")] = "auto",
+    mode: ReadingMode = "auto",
+    correct_colour: CorrectColour = False,
     device: Device = "auto",
 ) -> None:
     """Classify a camera or every frame of a video, printing a line of JSON for each.
@@ -31,37 +35,60 @@ def watch(
     Example:
       foolprint watch --input 0 --run lion-run
     """
-    from capture.reading import FrameReader
-    from capture.sources import Camera, find_source
-    from cli.reports import guesses_json
+    from capture.reading import FrameReader, Mode
+    from capture.sources import Camera, VideoFile, find_source
+    from cli.camera import REHEARSAL, live_readings, require_working
     from core.classifiers.prediction import open_predictor
-    from core.runs.store import read_manifest
+    from core.runs.store import open_run
 
-    source = find_source(input_)
-    manifest = read_manifest(run) if run else None
+    opened = open_run(run) if run else None
+    source = _rehearsal(opened, marked=mode != "square") if input_ == REHEARSAL else find_source(input_)
     if isinstance(source, Camera):
-        source.ask_permission()
-        next(source.frames())  # fail now if there is no camera; one that is lost later is waited for
-    name = model or (manifest.classifier.name if manifest else DEFAULT_CLASSIFIER)
+        require_working(source)
+    name = model or (opened.manifest.classifier.name if opened else DEFAULT_CLASSIFIER)
     predictor = with_progress(open_predictor(name, device))
-    read = FrameReader(predictor.description, predictor)
-    for reading in _live(source, read) if isinstance(source, Camera) else map(read, source.frames()):
-        pictures = [
-            {**guesses_json(sighting.guesses), "role": None}
-            | ({"verdict": manifest.aim.judge(sighting.guesses[0].label)} if manifest else {})
-            for sighting in reading.sightings
-        ]
-        frame = {"frame": reading.frame.number, "seconds": round(reading.frame.seconds, 3), "mode": "square"}
-        print_json({**frame, "pictures": pictures}, indent=None)
+    aim = opened.manifest.aim if opened and opened.manifest.aim.fits(predictor.description) else None
+    read = FrameReader(predictor.description, predictor, Mode(mode), correct_colour=correct_colour)
+    every_frame = isinstance(source, VideoFile)
+    with closing(
+        (read(frame) for frame in source.frames()) if every_frame else live_readings(source, read)
+    ) as readings:
+        for reading in readings:
+            line = {
+                "frame": reading.frame.number,
+                "seconds": round(reading.frame.seconds, 3),
+                "mode": reading.mode,
+                "simulated": input_ == REHEARSAL,
+                "advice": reading.advice,
+                "pictures": [_picture_json(sighting, aim) for sighting in reading.sightings],
+            }
+            print_json(line, indent=None)
 
 
-def _live(camera: "Camera", read: "FrameReader") -> Iterator["Reading"]:
-    from capture.pipeline import LivePipeline
+def _rehearsal(run: "Run | None", *, marked: bool) -> "FrameSource":
+    from capture.rehearsal import RehearsalCamera
+    from core.sheets.options import Layout, SheetOptions
 
-    readings: queue.Queue[Reading] = queue.Queue(maxsize=1)
-    pipeline = LivePipeline(camera, read, on_frame=lambda _: None, on_reading=readings.put, on_trouble=tell)
-    try:
-        while True:
-            yield readings.get()
-    finally:
-        pipeline.stop(wait_seconds=0.5)
+    if run is None or not len(run.gallery):
+        raise FoolprintError("The rehearsal camera needs --run, and films the first picture kept with it.")
+    examples = [(run.manifest.gallery.names[0], run.attack.example(run.gallery[0]))]
+    return RehearsalCamera(
+        SheetOptions(Layout.MARKED if marked else Layout.PAPER).pages(examples, run.attack)[0]
+    )
+
+
+def _picture_json(sighting: "Sighting", run_aim: "Aim | None") -> dict[str, object]:
+    from capture.trials.trial import key_of
+    from cli.reports import guesses_json
+
+    aim = sighting.aim if sighting.found else run_aim
+    picture = {
+        **guesses_json(sighting.guesses),
+        "role": sighting.role,
+        "verdict": aim and aim.judge(sighting.label),
+    }
+    if sighting.found:
+        picture["corners"] = sighting.found.corners.astype(float).round(1).tolist()
+    if sighting.code:
+        picture |= {"print": key_of(sighting.code.print_id), "refined": sighting.is_refined}
+    return picture

@@ -1,10 +1,12 @@
 """Where Foolprint keeps things, and writing that leaves the whole result or nothing."""
 
+import itertools
 import os
 import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
@@ -61,3 +63,29 @@ def recall(name: str, kind: type[T]) -> T | None:
         return msgspec.json.decode((cache_folder() / f"{name}.json").read_bytes(), type=kind)
     except (FileNotFoundError, msgspec.DecodeError):
         return None
+
+
+def unused_path(parent: Path, stem: str) -> Path:
+    candidates = (parent / f"{stem}-{number}" for number in itertools.count(1))
+    return next(path for path in candidates if not path.exists())
+
+
+def require_empty(folder: Path) -> None:
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise FoolprintError(f"{folder} already exists. Choose a new or empty folder.")
+
+
+@dataclass(frozen=True)
+class _Versioned:
+    format_version: int
+
+
+def decode_versioned(path: Path, kind: type[T], newest: int) -> T:
+    """Read one of Foolprint's JSON files, checking every field's type."""
+    try:
+        text = path.read_text("utf-8-sig")
+        if (version := msgspec.json.decode(text, type=_Versioned).format_version) > newest:
+            raise FoolprintError(f"a newer Foolprint saved it (format {version}). Upgrade to open it")
+        return msgspec.json.decode(text, type=kind)
+    except (FoolprintError, msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise FoolprintError(f"Cannot open {path}: {str(error).rstrip('.')}.") from error

@@ -13,6 +13,14 @@ from core.images.pixels import Pixels
 Z_95 = 1.959964
 
 
+def wilson_interval(share: float, count: int) -> tuple[float, float]:
+    """The 95% interval that stays sensible at 0%, at 100% and for few pictures."""
+    centre = share * count + Z_95**2 / 2
+    reach = Z_95 * math.sqrt(count * share * (1 - share) + Z_95**2 / 4)
+    weight = count + Z_95**2
+    return max(0.0, (centre - reach) / weight), min(1.0, (centre + reach) / weight)
+
+
 @dataclass(frozen=True)
 class Rate:
     hits: int
@@ -24,11 +32,7 @@ class Rate:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's 95% interval, which stays sensible at 0%, at 100% and for few pictures."""
-        centre = self.hits + Z_95**2 / 2
-        reach = Z_95 * math.sqrt(self.hits * (1 - self.value) + Z_95**2 / 4)
-        weight = self.count + Z_95**2
-        return max(0.0, (centre - reach) / weight), min(1.0, (centre + reach) / weight)
+        return wilson_interval(self.value, self.count)
 
     def __str__(self) -> str:
         return f"{self.value:.0%} ({self.detail})"

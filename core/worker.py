@@ -63,6 +63,10 @@ class Worker:
         finally:
             self._turn.release()
 
+    @property
+    def busy(self) -> bool:
+        return self._turn.locked()
+
     def close(self) -> None:
         """Stop what is running, giving it time to save, and end the process."""
         self._closed.set()

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
-from core.attacks import Example, Misfit, misfit
+from core.attacks import Attack, Example, Misfit, misfit
 from core.classifiers.description import DEFAULT_CLASSIFIER, Description
 from core.classifiers.verdicts import Aim, Predict
 from core.errors import FoolprintError
-from core.images.fingerprints import fingerprint
 from core.images.pixels import Pixels
+from core.runs.refinements import Refined
 from core.runs.store import Run
 from core.worker import Worker
 from gui.tasks import Task, describe
@@ -37,7 +37,7 @@ class Session(QObject):
     classifier_changed = pyqtSignal()
     run_changed = pyqtSignal()
     pictures_changed = pyqtSignal()
-    example_changed = pyqtSignal()  # another picture, or another strength
+    example_changed = pyqtSignal()  # another picture, strength or refinement
     trouble = pyqtSignal(str)
 
     def __init__(self, parent: QObject) -> None:
@@ -48,6 +48,8 @@ class Session(QObject):
         self.pictures: list[Picture] = []
         self.picture: Picture | None = None
         self.strength = 1.0
+        self.refined: Refined | None = None  # while refining is switched on
+        self._being_refined: list[Picture] = []
         self._added: list[tuple[str, Pixels]] = []
         self.predicting = Worker()
         self.training = Worker(background=True)
@@ -55,6 +57,11 @@ class Session(QObject):
         self.loading = Task(self)
         self.loading.succeeded.connect(self._classifier_loaded)
         self.loading.failed.connect(self.trouble)
+        self.refining = Task(self)
+        self.refining.succeeded.connect(self._refinement_arrived)
+        self.refining.failed.connect(self.trouble)
+        for given_up in (self.refining.failed, self.refining.stopped):
+            given_up.connect(lambda: self.set_refining(False))
 
     def use_classifier(self, model: str, device: str | None = None) -> None:
         device = device or self.device
@@ -67,7 +74,8 @@ class Session(QObject):
     def use_run(self, run: Run | None) -> None:
         if run and self.run and run.manifest.classifier.side != self.run.manifest.classifier.side:
             self._added.clear()  # they were prepared for another input size
-        self.run, self.strength = run, 1.0
+        self._abandon_refining()
+        self.run, self.strength, self.refined = run, 1.0, None
         self._list_pictures()
         if run and not (self.classifier and misfit(run.attack, self.classifier.description.identity) is None):
             self.use_classifier(run.manifest.classifier.name)
@@ -87,10 +95,33 @@ class Session(QObject):
             self.strength = strength
             self.example_changed.emit()
 
+    def set_refining(self, wanted: bool) -> None:
+        self._abandon_refining()
+        self.refined = Refined(self.run.attack) if wanted and self.run else None
+        self.example_changed.emit()
+
+    def refine_missing(self, pictures: Sequence[Picture]) -> bool:
+        """With refining switched on, start on any of these that still need it. Returns whether any does."""
+        cleans = [picture.pixels for picture in pictures]
+        if self.refined is None or all(map(self.refined.has, cleans)):
+            self._abandon_refining()
+            return False
+        if not self.refining.busy or self._being_refined != list(pictures):
+            self._being_refined = list(pictures)
+            worker = self.errands if self.training.busy else self.training  # the latter has torch loaded
+            self.refining.run_in(
+                worker, "core.runs.refinements:refine_pictures", self.run, cleans, self.device
+            )
+        return True
+
+    @property
+    def attack(self) -> Attack | None:
+        return self.refined or (self.run.attack if self.run else None)
+
     @property
     def example(self) -> Example | None:
         return (
-            self.run.attack.example(self.picture.pixels, self.strength) if self.run and self.picture else None
+            self.attack.example(self.picture.pixels, self.strength) if self.attack and self.picture else None
         )
 
     @property
@@ -109,8 +140,7 @@ class Session(QObject):
         """The attack's aim, if the current classifier has the classes that it speaks of."""
         if self.run is None or self.classifier is None:
             return None
-        aim, classes = self.run.attack.aim, self.classifier.description
-        return aim if all(classes.has(label) for label in (*aim.source, aim.target) if label) else None
+        return self.run.attack.aim if self.run.attack.aim.fits(self.classifier.description) else None
 
     def close(self) -> None:
         for worker in (self.training, self.errands, self.predicting):
@@ -130,13 +160,20 @@ class Session(QObject):
         )
         self.classifier_changed.emit()
 
+    def _abandon_refining(self) -> None:
+        self.refining.abandon()
+        self._being_refined = []
+
+    def _refinement_arrived(self, new: Refined) -> None:
+        if self.refined:
+            self.refined = replace(self.refined, pictures={**self.refined.pictures, **new.pictures})
+            self.example_changed.emit()
+
     def _list_pictures(self) -> None:
         self.pictures = []
         if run := self.run:
             gallery = run.manifest.gallery
-            self.pictures += [
-                Picture(n, pixels, fingerprint(pixels) not in run.trained_on) for n, pixels in self._added
-            ]
+            self.pictures += [Picture(n, pixels, not run.has_seen(pixels)) for n, pixels in self._added]
             self.pictures += [
                 Picture(n, p, gallery.held_out) for n, p in zip(gallery.names, run.gallery, strict=False)
             ]

@@ -12,8 +12,10 @@ from core.files import data_folder
 from gui.attack.page import AttackPage
 from gui.inspect.page import InspectPage
 from gui.live.page import LivePage
-from gui.print_page import PrintPage
+from gui.live.stream import Stream
+from gui.print.page import PrintPage
 from gui.session import Session
+from gui.sheets import Sheets
 from gui.tasks import Task
 from gui.theme import apply_theme
 from gui.widgets.basics import STRETCH, button, column, frame, label, row
@@ -31,8 +33,9 @@ class Window(QWidget):
         self.session = session = Session(self)
         self.attack = AttackPage(session, go_to_inspect=lambda: self.go_to(self.inspect))
         self.inspect = InspectPage(session, go_to_attack=lambda: self.go_to(self.attack))
-        self.print = PrintPage(session, go_to_attack=lambda: self.go_to(self.attack))
-        self.live = LivePage(session)
+        self.sheets = Sheets(session)
+        self.print = PrintPage(session, self.sheets, lambda: self.go_to(self.attack), self._harden)
+        self.live = LivePage(session, self.sheets)
         self.pages = QStackedWidget()
         self.page_buttons: dict[QWidget, QPushButton] = {}
         self._add_page(self.attack, "Attack", "mdi6.bullseye-arrow")
@@ -64,7 +67,8 @@ class Window(QWidget):
         tasks = self.findChildren(Task)
         for task in tasks:
             task.shut_down()
-        self.live.shut_down()
+        for stream in self.findChildren(Stream):
+            stream.shut_down()
         self.session.close()
         for task in tasks:
             task.wait(2)
@@ -107,6 +111,10 @@ class Window(QWidget):
         self.misfit.button.setVisible(
             bool(session.run and session.run.manifest.classifier.name != session.model)
         )
+
+    def _harden(self) -> None:
+        self.go_to(self.attack)
+        self.attack.harden()
 
     def _use_the_attacks_classifier(self) -> None:
         if self.session.run:

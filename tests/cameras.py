@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from core.images.pixels import enlarge
+from core.sheets.raster import rasterise
 from tests import toys
 
 
@@ -25,7 +26,7 @@ class FakeDriver:
         monkeypatch.setattr(cv2.videoio_registry, "enumerateDevices", self._devices)
 
     def show(self, picture):
-        self.frame = toys.framed(enlarge(picture, 4))
+        self.frame = toys.framed(enlarge(picture, 4)) if len(picture) == toys.SIDE else picture
 
     def _devices(self):
         listed = [
@@ -53,3 +54,8 @@ class FakeDriver:
 
     def _release(self):
         self.open_captures -= 1
+
+
+def scanned(page):
+    """The page exactly, on a grey table. Unlike the rehearsal camera, it leaves the toy's tints alone."""
+    return np.pad(rasterise(page, 3), ((45, 45), (45, 44), (0, 0)), constant_values=110)[:720, :980]

@@ -9,7 +9,6 @@ from types import SimpleNamespace
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ["FOOLPRINT_HOME"] = tempfile.mkdtemp(prefix="foolprint-tests-")
 
-import psutil
 import pytest
 from hypothesis import settings
 
@@ -19,16 +18,15 @@ from core.jobs import finish
 from core.luta.settings import Choices
 from core.runs.manifest import Inputs
 from tests import toys
-from tests.driving import PATIENCE
+from tests.driving import PATIENCE, children_running
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
 
 def pytest_sessionfinish():
-    for child in psutil.Process().children(recursive=True):  # ONNX exports that are still under way
-        if "core.classifiers.exporting" in " ".join(child.cmdline()):
-            child.kill()
+    for child in children_running("core.classifiers.exporting"):  # exports that are still under way
+        child.kill()
     shutil.rmtree(os.environ["FOOLPRINT_HOME"], ignore_errors=True)
 
 

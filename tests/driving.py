@@ -1,5 +1,8 @@
 """Doing to the window what a user does."""
 
+import os
+
+import psutil
 from PyQt6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PyQt6.QtGui import QDragEnterEvent, QDropEvent
 from PyQt6.QtTest import QTest
@@ -30,3 +33,10 @@ def answer_file_dialogs(monkeypatch, path):
 
 def top(bars):
     return bars.guesses[0].label.name if bars.guesses else None
+
+
+def children_running(word):
+    everyone = psutil.process_iter(["ppid", "cmdline"])
+    return [
+        p for p in everyone if p.info["ppid"] == os.getpid() and word in " ".join(p.info["cmdline"] or ())
+    ]

@@ -1,6 +1,7 @@
 """A tiny classifier of tinted noise, in timm's own folder format, and pictures for it."""
 
 import json
+import sys
 from pathlib import Path
 
 import cv2
@@ -11,6 +12,7 @@ from PIL import Image
 SIDE = 32
 CLASSES = ["red", "green", "blue", "yellow", "grey", "<b>violet</b>"]
 TINTS = np.array([(1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 1, 0), (0, 0, 0), (1, 0, 1)]) * 16
+MAIN = [sys.executable, str(Path(__file__).parents[1] / "main.py")]
 DATA = Path(__file__).parents[2] / "shared" / "data"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="needs the real photos in ../shared/data")
 

@@ -19,6 +19,7 @@ MAX_PICTURES = 5000  # of each role; a larger dataset is sampled
 HELD_OUT_SHARE = 0.2
 MIN_PICTURES_TO_HOLD_OUT = 10
 MAX_FAILURES_NAMED = 10
+RECORDED_FRAME = "recorded-frame-"  # how the names of a recording's files begin
 
 
 @dataclass(frozen=True)
@@ -85,9 +86,9 @@ def split(items: Sequence[Item], store: PictureStore, max_held_out: int) -> tupl
     training = [item for item in ordered if not item.file.for_testing]
     if 0 < len(training) < len(ordered):  # the dataset brings its own split
         return training, [item for item in ordered if item.file.for_testing][:max_held_out]
-    count = (
-        0
-        if len(ordered) < MIN_PICTURES_TO_HOLD_OUT
-        else min(max_held_out, int(len(ordered) * HELD_OUT_SHARE))
-    )
-    return ordered[count:], ordered[:count]
+    # The frames of one recording are too alike to test each other.
+    separate = [item for item in ordered if not item.file.path.name.startswith(RECORDED_FRAME)]
+    share = int(len(separate) * HELD_OUT_SHARE) if len(separate) >= MIN_PICTURES_TO_HOLD_OUT else 0
+    held_out = separate[: min(share, max_held_out)]
+    rows = {item.row for item in held_out}
+    return [item for item in ordered if item.row not in rows], held_out

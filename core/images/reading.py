@@ -30,12 +30,16 @@ _SRGB = ImageCms.createProfile("sRGB")
 
 def read_picture(path: Path, side: int) -> Pixels:
     """The file as a classifier of this input size sees it."""
+    return prepare(read_whole(path, 3 * side), side)
+
+
+def read_whole(path: Path, enough: int) -> Pixels:
+    """Uncropped. A large JPEG decodes several times faster at a fraction of its size, of `enough` or more."""
     try:
         with Image.open(path, formats=_FORMATS) as image:
-            # A large JPEG decodes several times faster at a fraction of its size.
-            image.draft(None, (3 * side, 3 * side))
+            image.draft(None, (enough, enough))
             ImageOps.exif_transpose(image, in_place=True)
-            return prepare(np.asarray(_as_srgb(image)), side)
+            return np.asarray(_as_srgb(image))
     except Image.DecompressionBombError as error:
         raise FoolprintError(f"Cannot read {path}: it has over {MAX_MEGAPIXELS} megapixels.") from error
     except Image.UnidentifiedImageError as error:

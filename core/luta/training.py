@@ -17,7 +17,7 @@ from core.luta.loop import Loop, require_finite, to_array, to_image
 from core.luta.material import Material
 from core.luta.probe import Probe
 from core.luta.records import Status
-from core.luta.settings import Choices
+from core.luta.settings import Choices, Recipe
 from core.luta.state import State
 from core.luta.workbench import Workbench, set_up
 from core.runs import store as runs
@@ -61,6 +61,17 @@ def train(
             gallery = store.take([item.row for item in shown])
             run = runs.create_run(folder, manifest, _tensors(loop, material), gallery)
             return (yield from _carry_on(run, loop, bench))
+
+
+def harden(
+    folder: Path, device: str, out: Path | None, restated: Mapping[str, Any] | None = None
+) -> Job[Run]:
+    """A new run for paper, from the pictures, target and choices of an earlier one."""
+    manifest = runs.read_manifest(folder)
+    assert manifest.aim.target
+    choices = replace(manifest.choices, **{"recipe": Recipe.PRINT, "iterations": None, **(restated or {})})
+    target = str(manifest.aim.target.index)
+    return (yield from train(manifest.classifier.name, device, manifest.inputs, target, choices, out))
 
 
 def resume(

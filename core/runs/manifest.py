@@ -60,18 +60,5 @@ class Manifest:
             raise FoolprintError("it names no source class")
 
 
-@dataclass(frozen=True)
-class _Versioned:
-    format_version: int
-
-
 def encode(manifest: Manifest) -> bytes:
     return msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"
-
-
-def decode(content: bytes) -> Manifest:
-    text = content.decode("utf-8-sig")
-    version = msgspec.json.decode(text, type=_Versioned).format_version
-    if version > FORMAT_VERSION:
-        raise FoolprintError(f"a newer Foolprint saved it (format {version}). Upgrade to open it")
-    return msgspec.json.decode(text, type=Manifest)

@@ -1,7 +1,6 @@
 """Reading and writing run folders. Whenever a write is cut short, the folder is still the run it was."""
 
 import hashlib
-import itertools
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,23 +9,30 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import msgspec
 import numpy as np
 import safetensors.numpy
 from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
-from core.attacks import Attack, magnify
+from core.attacks import magnify
 from core.errors import FoolprintError
-from core.files import atomically, cache_folder, data_folder, write_bytes
-from core.images.fingerprints import Fingerprints
+from core.files import (
+    atomically,
+    cache_folder,
+    data_folder,
+    decode_versioned,
+    require_empty,
+    unused_path,
+    write_bytes,
+)
+from core.images.fingerprints import Fingerprints, fingerprint
 from core.images.pixels import Pixels, prepare
 from core.images.reading import write_png
 from core.luta.perturbation import Perturbation
-from core.runs.manifest import Manifest, decode, encode
+from core.runs.manifest import FORMAT_VERSION, Manifest, encode
 
 MANIFEST, GALLERY, THUMBNAIL = "manifest.json", "gallery.safetensors", "thumbnail.png"
-CHECKPOINTS = "tensors-*.safetensors"
+CHECKPOINTS, REFINED = "tensors-*.safetensors", "refined"
 
 Tensors: TypeAlias = dict[str, NDArray[Any]]
 
@@ -41,7 +47,7 @@ class Run:
     gallery: Pixels
 
     @cached_property
-    def attack(self) -> Attack:
+    def attack(self) -> Perturbation:
         manifest = self.manifest
         return Perturbation(
             self.tensors["perturbation"], manifest.settings, manifest.classifier, manifest.aim
@@ -51,15 +57,16 @@ class Run:
     def trained_on(self) -> Fingerprints:
         return Fingerprints(self.tensors["fingerprints"])
 
+    def has_seen(self, picture: Pixels) -> bool:
+        return fingerprint(picture) in self.trained_on
+
 
 def runs_folder() -> Path:
     return (data_folder() / "runs").resolve()
 
 
 def unused_folder(title: str) -> Path:
-    stem = "-".join(re.findall(r"\w+", title.lower()))[:60] or "run"
-    candidates = (runs_folder() / f"{stem}-{number}" for number in itertools.count(1))
-    return next(folder for folder in candidates if not folder.exists())
+    return unused_path(runs_folder(), "-".join(re.findall(r"\w+", title.lower()))[:60] or "run")
 
 
 def require_free(folder: Path) -> None:
@@ -67,8 +74,7 @@ def require_free(folder: Path) -> None:
         raise FoolprintError(
             f"{folder} already holds a run. Continue it with --resume, or choose another --out."
         )
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise FoolprintError(f"{folder} already exists. Choose a new or empty folder.")
+    require_empty(folder)
 
 
 @contextmanager
@@ -112,10 +118,7 @@ def save_checkpoint(run: Run) -> Run:
 def read_manifest(folder: Path) -> Manifest:
     if not (folder / MANIFEST).is_file():
         raise FoolprintError(f"{folder} is not a saved run: it has no {MANIFEST}.")
-    try:
-        return decode((folder / MANIFEST).read_bytes())
-    except (FoolprintError, msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise FoolprintError(f"Cannot open {folder / MANIFEST}: {str(error).rstrip('.')}.") from error
+    return decode_versioned(folder / MANIFEST, Manifest, FORMAT_VERSION)
 
 
 def open_run(folder: Path) -> Run:
@@ -159,11 +162,19 @@ def rename_run(folder: Path, title: str) -> Manifest:
 def delete_run(folder: Path) -> None:
     """Anything else that the user put in the folder stays."""
     with exclusively(folder):
-        for pattern in (MANIFEST, GALLERY, THUMBNAIL, CHECKPOINTS, ".draft-*"):
+        for pattern in (
+            MANIFEST,
+            GALLERY,
+            THUMBNAIL,
+            CHECKPOINTS,
+            f"{REFINED}/{'[0-9a-f]' * 24}.png",
+            ".draft-*",
+        ):
             for path in folder.glob(pattern):
                 path.unlink()
-        with suppress(OSError):
-            folder.rmdir()
+        for emptied in (folder / REFINED, folder):
+            with suppress(OSError):
+                emptied.rmdir()
 
 
 def _checkpoint_path(folder: Path, manifest: Manifest) -> Path:

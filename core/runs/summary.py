@@ -36,7 +36,7 @@ def figures(results: Results | None, why_no_fooling: str, why_no_leakage: str) -
 
 
 def run_figures(manifest: Manifest) -> tuple[Figure, Figure]:
-    too_few = f"not measured, as it takes {MIN_PICTURES_TO_HOLD_OUT} {{}} pictures to hold some out"
+    too_few = f"not measured, as it takes {MIN_PICTURES_TO_HOLD_OUT} separate {{}} photos to hold some out"
     why_no_fooling, why_no_leakage = too_few.format("source"), too_few.format("non-source")
     if manifest.results is None:
         why_no_fooling = why_no_leakage = "not measured until training finishes"

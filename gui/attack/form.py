@@ -13,6 +13,7 @@ from core.runs.manifest import Inputs
 from gui.attack.options import TrainingOptions
 from gui.attack.photos import PhotoZone
 from gui.attack.pickers import ClassifierPicker, TargetPicker
+from gui.attack.recorder import ObjectRecorder
 from gui.session import Session
 from gui.tasks import Task
 from gui.widgets.basics import STRETCH, button, column, frame, label, row
@@ -27,6 +28,9 @@ class AttackForm(QFrame):
         self._session = session
         self.classifier = ClassifierPicker(session)
         self.sources = PhotoZone(session, "Drop a folder or photos here", picks_a_class=True)
+        self.camera_button = button("Camera…", self.record_object, "link")
+        self.sources.links.insertWidget(2, self.camera_button)
+        self.recorder: ObjectRecorder | None = None
         self.target = TargetPicker(session)
         self.others = PhotoZone(session, "Optional: photos of anything else")
         self.options = TrainingOptions(session)
@@ -62,6 +66,11 @@ class AttackForm(QFrame):
         if self._session.classifier is None:
             return "Waiting for the classifier…" if self._session.loading.busy else "Choose a classifier."
         return "Looking for pictures…" if self.sources.surveying.busy else ""
+
+    def record_object(self) -> None:
+        self.recorder = ObjectRecorder(self)
+        self.recorder.recorded.connect(lambda folder: self.sources.set_places([str(folder)]))
+        self.recorder.open()
 
     def _use_the_other_classes(self) -> None:
         if self.sources.chosen_class and not self.others.places:

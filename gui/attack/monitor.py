@@ -99,7 +99,9 @@ class Monitor(QFrame):
         self.curves.show_curve(manifest.curve)
         for (number, detail), figure in zip(self.figures, run_figures(manifest), strict=True):
             number.setText(f"{figure.name} {figure.rate.value:.0%}" if figure.rate else figure.name)
-            detail.setText(f"Held-out photos: {figure.detail}" if figure.rate else figure.detail.capitalize())
+            detail.setText(
+                f"Held-out photos, on screen: {figure.detail}" if figure.rate else figure.detail.capitalize()
+            )
         more = f" (and {len(manifest.notes) - 1} more: point here to read them)" if manifest.notes[1:] else ""
         self.notes.setText("".join(manifest.notes[:1]) + more)
         self.notes.setToolTip(plain_tooltip("\n".join(manifest.notes)))

@@ -1,4 +1,4 @@
-"""How to train: three plain choices in sight, and the expert's folded away."""
+"""How to train: four plain choices in sight, and the expert's folded away."""
 
 from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QCheckBox, QFormLayout, QSpinBox, QWidget
@@ -33,7 +33,13 @@ class TrainingOptions(QWidget):
         self.leakage.setToolTip(
             "Leakage is other photos turning into the target too. Less of it costs some fooling."
         )
-        self.recipe = Choice({Recipe.FAST: "Fast", Recipe.PAPER: "As in the paper"})
+        self.recipe = Choice(
+            {
+                Recipe.PRINT: "Paper: survives printing",
+                Recipe.FAST: "Screen: quicker to train",
+                Recipe.PAPER: "Screen: LUTA as published (slow)",
+            }
+        )
         self.norm = Choice(
             {Norm.LINF: "l-inf: each pixel", Norm.L2: "l2: the whole picture", Norm.NONE: "None"}
         )
@@ -90,7 +96,6 @@ class TrainingOptions(QWidget):
     def _lay_out(self) -> None:
         form = QFormLayout()
         form.setContentsMargins(0, 0, 0, 0)
-        form.addRow("Recipe", self.recipe)
         form.addRow("Bound", self.norm)
         form.addRow("Iterations", self.iterations)
         form.addRow("Seed", self.seed)
@@ -105,4 +110,5 @@ class TrainingOptions(QWidget):
             (column(label("Effort", "heading"), self.effort, spacing=4), 1),
             (column(label("Leakage matters", "heading"), self.leakage, spacing=4), 1),
         )
-        self.setLayout(column(self.strength, plain, row(self.unfold, STRETCH), self.expert))
+        purpose = column(label("For paper or for screen?", "heading"), self.recipe, spacing=4)
+        self.setLayout(column(purpose, self.strength, plain, row(self.unfold, STRETCH), self.expert))

@@ -73,6 +73,13 @@ class AttackPage(QWidget):
             self.monitor.show_blank(run.manifest.title, f"Resuming at iteration {run.manifest.iteration:,}")
             self._start("core.luta.training:resume", run.folder, self._session.device)
 
+    def harden(self) -> None:
+        if self.training.busy:
+            self._session.trouble.emit("Another attack is being trained. Wait for it, or stop it.")
+        elif run := self._session.run:
+            self.monitor.show_blank(run.manifest.title, "Training it again, for paper")
+            self._start("core.luta.training:harden", run.folder, self._session.device, None)
+
     def _start(self, job: str, *arguments: object) -> None:
         self._training_in = None
         self.training.run_in(self._session.training, job, *arguments)

@@ -65,7 +65,7 @@ class PhotoZone(QFrame):
         sample_button = button("Samples", role="link")
         sample_button.setMenu(self.samples)
         self._clear = button("Clear", lambda: self.set_places([]), "link")
-        links = row(
+        self.links = row(
             button("Folder…", self._add_folder, "link"),
             button("Photos…", lambda: self.add_places(ask_for_pictures(self)), "link"),
             sample_button,
@@ -73,7 +73,9 @@ class PhotoZone(QFrame):
             self._clear,
             spacing=0,
         )
-        self.setLayout(column(self._thumbnails, self.class_choice, self.summary, links, spacing=4, margin=8))
+        self.setLayout(
+            column(self._thumbnails, self.class_choice, self.summary, self.links, spacing=4, margin=8)
+        )
         self.surveying = Task(self)
         self.surveying.succeeded.connect(self._show)
         self.surveying.failed.connect(self._refuse)

@@ -56,6 +56,7 @@ class InspectPage(QStackedWidget):
         self.read_out, self.size_of_change = label(role="small"), label(role="muted")
         self.read_out.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.clean_bars, self.adversarial_bars = GuessBars(14), GuessBars(14)
+        self._adversarial_heading = label(role="heading")
         self.strength = strength_slider(session)
         self.magnification = NamedSlider(
             "Magnification", 1, 40, PAPER_MAGNIFICATION, lambda times: f"{times}×", "Only this view changes"
@@ -135,6 +136,7 @@ class InspectPage(QStackedWidget):
         if example is None or session.picture is None:
             return
         self.title.setText(session.picture.name + ("" if session.picture.unseen else " (used in training)"))
+        self._adversarial_heading.setText("Refined, not universal" if example.refined else "Adversarial")
         self._draw()
         if judge := session.judge:
             known = self.clean_bars.guesses
@@ -199,7 +201,7 @@ class InspectPage(QStackedWidget):
                 controls,
             ),
             card(
-                row(label("Adversarial", "heading"), STRETCH, self.verdict),
+                row(self._adversarial_heading, STRETCH, self.verdict),
                 (self.views["adversarial"], 1),
                 self.adversarial_bars,
             ),

@@ -1,177 +1,172 @@
-"""Choosing a camera or a video, and showing each verdict."""
+"""The video, its verdict, and the way into trials."""
 
-import time
-from pathlib import Path
+from collections.abc import Callable
+from functools import partial
 
-from PyQt6.QtCore import Qt, QTimer, pyqtSignal
-from PyQt6.QtGui import QHideEvent, QShowEvent
-from PyQt6.QtWidgets import QFileDialog, QWidget
+from PyQt6.QtCore import Qt, pyqtSignal
+from PyQt6.QtWidgets import QCheckBox, QMenu, QWidget
 
-from capture.pipeline import LivePipeline, RateMeter
-from capture.reading import FrameReader, Reading
-from capture.sources import Camera, Frame, FrameSource, Playback, VideoFile, list_cameras
+from capture.pipeline import RateMeter
+from capture.reading import FrameReader, Mode, Reading
+from capture.rehearsal import RehearsalCamera
+from capture.sources import Frame
+from capture.trials.scoring import Judge
+from core.errors import FoolprintError
+from core.sheets.code import Role
 from core.worker import Stopped
-from gui.live.video import VideoView
+from gui.live.rehearsal import RehearsalControls
+from gui.live.stream import Stream
+from gui.live.trials import Trials
 from gui.session import Session
-from gui.tasks import Task
+from gui.sheets import Sheets
 from gui.widgets.basics import STRETCH, Choice, button, card, column, frame, label, row
 from gui.widgets.painted import GuessBars, PictureView, VerdictBanner
-
-SILENT_SECONDS = 3
-NO_CAMERA = "No camera was found.\nPlug one in, or open a video."
+from gui.widgets.status import TaskProgress
 
 
 class LivePage(QWidget):
-    read = pyqtSignal(object)  # a Reading, once it is on show
-    _reading_arrived = pyqtSignal(object)
-    _trouble_arrived = pyqtSignal(str)
+    shown = pyqtSignal(object)  # a Reading, once its verdict is on show
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, sheets: Sheets) -> None:
         super().__init__()
         self._session = session
-        self._pipeline: LivePipeline | None = None
-        self._wanted = False  # the camera runs only on request, and only while this page shows
-        self._cameras: list[Camera] = []
-        self._videos: list[Playback] = []
-        self._last_frame = 0.0
+        self._reader: FrameReader | None = None
         self.verdict_rate = RateMeter()
-        self.sources = Choice[FrameSource | None]({None: "No camera"})
-        self.sources.setAccessibleName("Camera or video")
-        self.start_button = button("Start", self._toggle, "primary")
-        self.video, self.banner, self.bars = VideoView(), VerdictBanner(), GuessBars(21)
-        self.crop, self.rates = PictureView(), label(role="muted")
+        self.rehearsal = RehearsalCamera()
+        self.stream = Stream(self._read, [self.rehearsal])
+        self.rehearse_button = button(
+            "Use the rehearsal camera", partial(self.stream.watch, self.rehearsal), "primary"
+        )
+        self.rehearsal_controls = RehearsalControls(self.rehearsal, sheets)
+        self.trials = Trials(self, session, sheets)
+        self.mode = Choice(
+            {Mode.AUTO: "Automatic", Mode.SQUARE: "Central square", Mode.MARKED: "Marked sheets"}
+        )
+        self.mode.setAccessibleName("What to classify")
+        self.mode.setToolTip("Automatic uses marked sheets when any is in view, and else the central square.")
+        self.correct_colour = QCheckBox("Correct colour")
+        self.correct_colour.setToolTip("From the white and black patches of a marked sheet")
+        self.banner, self.bars, self.crop = VerdictBanner(), GuessBars(21), PictureView()
+        self.crop_caption, self.rates = label(role="small"), label(role="small")
         self._lay_out()
 
-        self.sources.activated.connect(lambda: self._watch(True))
-        self._reading_arrived.connect(self._show_reading)
-        self._trouble_arrived.connect(self._show_trouble)
-        session.classifier_changed.connect(self._clear_verdict)
-        self.listing = Task(self)
-        self.listing.succeeded.connect(self._cameras_found)
-        self._each_second = QTimer(self)
-        self._each_second.timeout.connect(self._tick)
-        self._watch(False)
+        self.stream.read.connect(self._show_reading)
+        self.stream.interrupted.connect(self._clear_verdict)
+        self.stream.ticked.connect(self._show_rates)
+        self.stream.source_changed.connect(self._source_changed)
+        self.trials.running.connect(self._lock_for_trial)
+        for changed in (
+            session.classifier_changed,
+            self.mode.currentIndexChanged,
+            self.correct_colour.toggled,
+        ):
+            changed.connect(self._renew_reader)
+        self._source_changed()
+        self._renew_reader()
 
-    def open_video(self, path: Path) -> None:
-        playback = Playback(VideoFile(path))
-        self._videos.append(playback)
-        self._offer_sources()
-        self.sources.choose(playback)
-        self._watch(True)
+    def _judge(self) -> Judge:
+        if (classifier := self._session.classifier) is None:
+            raise FoolprintError("There is no classifier yet. Choose one on the Attack page.")
+        return Judge(classifier.description, classifier.predict, self.correct_colour.isChecked())
 
-    def shut_down(self) -> None:
-        self._each_second.stop()
-        self._end_stream(wait_seconds=1)
-
-    def showEvent(self, event: QShowEvent | None) -> None:
-        self._each_second.start(1000)
-        self._watch(self._wanted)
-        self._tick()
-
-    def hideEvent(self, event: QHideEvent | None) -> None:
-        self._each_second.stop()
-        self._end_stream()
-
-    def _toggle(self) -> None:
-        self._watch(not self._wanted)
-
-    def _watch(self, wanted: bool) -> None:
-        self._end_stream()
-        source = self.sources.value
-        self._wanted = wanted and source is not None
-        self.start_button.setText("Stop" if self._wanted else "Start")
-        self.start_button.setEnabled(source is not None)
-        if source is None or not wanted:
-            self._show_trouble(f"Press Start to watch {source.name}." if source else NO_CAMERA)
-            return
-        self._show_trouble(f"Opening {source.name}…")
-        if isinstance(source, Camera):
-            source.ask_permission()
-        self._pipeline = LivePipeline(
-            source,
-            self._read,
-            on_frame=self._receive,
-            on_reading=self._reading_arrived.emit,
-            on_trouble=self._trouble_arrived.emit,
-        )
-
-    def _end_stream(self, wait_seconds: float = 0) -> None:
-        if self._pipeline:
-            self._pipeline.stop(wait_seconds)
-        self._pipeline = None
-
-    def _receive(self, frame: Frame) -> None:
-        self._last_frame = time.monotonic()
-        self.video.receive(frame)
+    def _renew_reader(self) -> None:
+        self._reader = self._judge().reader(self.mode.value) if self._session.classifier else None
+        self.correct_colour.setEnabled(self.mode.value is not Mode.SQUARE)
+        self._clear_verdict()
 
     def _read(self, frame: Frame) -> Reading | None:
         """Runs on the pipeline's thread."""
-        if (classifier := self._session.classifier) is None:
-            return None
+        reader, guide = self._reader, self.trials.strip.guide
         try:
-            reading = FrameReader(classifier.description, classifier.predict)(frame)
+            reading = guide.read(frame) if guide else reader(frame) if reader else None
         except Stopped:  # the window is closing
             return None
-        return reading if classifier is self._session.classifier else None
+        return reading if reader is self._reader else None
 
     def _show_reading(self, reading: Reading) -> None:
-        if self._pipeline is None or not self.video.showing_video:
-            return
-        sighting, aim = reading.sightings[0], self._session.aim
-        self.banner.show_guess(sighting.guesses[0], aim)
-        self.bars.show_guesses(sighting.guesses, aim)
-        self.crop.show_pixels(sighting.crop)
+        self.stream.video.show_reading(reading)
+        if reading.sightings:
+            # The large verdict is for the adversarial picture, if one is in view.
+            sighting = max(reading.sightings, key=lambda each: each.role is Role.ADVERSARIAL)
+            aim = sighting.aim if sighting.found else self._session.aim
+            self.banner.show_guess(sighting.guesses[0], aim)
+            self.bars.show_guesses(sighting.guesses, aim)
+            self.crop.show_pixels(sighting.crop)
+            what = f"the marked {sighting.role} picture" if sighting.role else "the central square"
+            self.crop_caption.setText(f"The classifier sees {what}")
+        else:
+            self._clear_panel("No marked sheet in view")
         self.verdict_rate.tick()
-        self.read.emit(reading)
-
-    def _show_trouble(self, message: str) -> None:
-        self.video.say(message)
-        self.rates.setText("")
-        self._clear_verdict()
+        self.trials.strip.advance()
+        self.shown.emit(reading)
 
     def _clear_verdict(self) -> None:
-        self.banner.show_waiting("No picture yet" if self._session.classifier else "No classifier yet")
+        self.stream.video.show_reading(None)
+        self.rates.setText("")
+        self._clear_panel("No picture yet" if self._session.classifier else "No classifier yet")
+
+    def _clear_panel(self, reason: str) -> None:
+        self.banner.show_waiting(reason)
         self.bars.show_guesses(())
         self.crop.show_pixels(None)
+        self.crop_caption.setText("What the classifier sees")
 
-    def _tick(self) -> None:
-        if not self.video.showing_video:
-            if not self.listing.busy:
-                self.listing.call(list_cameras)
-        elif time.monotonic() - self._last_frame > SILENT_SECONDS:  # a read that hangs raises nothing
-            self._show_trouble("The camera has stopped sending pictures. Waiting for it…")
-        else:
-            size = self.video.frame_size
-            self.rates.setText(
-                f"{size.width()} × {size.height()} · {self.video.rate.per_second:.0f} frames and "
-                f"{self.verdict_rate.per_second:.0f} verdicts a second"
-            )
+    def _show_rates(self) -> None:
+        video = self.stream.video
+        self.rates.setText(
+            f"{video.frame_size.width()} × {video.frame_size.height()} · {video.rate.per_second:.0f} frames, "
+            f"{self.verdict_rate.per_second:.0f} verdicts a second"
+        )
 
-    def _cameras_found(self, cameras: list[Camera]) -> None:
-        current = self.sources.value
-        if self._wanted and isinstance(current, Camera):  # stay with it, even while it is unplugged
-            cameras = [current, *(camera for camera in cameras if camera.name != current.name)]
-        if cameras != self._cameras:
-            self._cameras = cameras
-            self._offer_sources()
-            if not self._wanted:
-                self._watch(False)
+    def _source_changed(self) -> None:
+        source = self.stream.sources.value
+        self.stream.video.simulated = source is self.rehearsal
+        self.rehearsal_controls.setVisible(source is self.rehearsal)
+        self.rehearse_button.setVisible(source is None)
 
-    def _offer_sources(self) -> None:
-        sources: list[FrameSource] = [*self._cameras, *self._videos]
-        self.sources.offer({source: source.name for source in sources} or {None: "No camera"})
+    def _start_trial(self, judge: Judge, mode: Mode, *, record: bool) -> None:
+        if (source := self.stream.sources.value) is None:
+            raise FoolprintError("A trial needs a camera. Plug one in, or use the rehearsal camera.")
+        self.trials.start(judge, mode, self.rehearsal if source is self.rehearsal else None, record=record)
+        if not self.stream.video.showing_video:
+            self.stream.watch(source)
 
-    def _ask_for_video(self) -> None:
-        kinds = "Videos (*.mp4 *.mov *.avi *.mkv *.webm *.m4v);;All files (*)"
-        if path := QFileDialog.getOpenFileName(self, "Open a video", "", kinds)[0]:
-            self.open_video(Path(path))
+    def _lock_for_trial(self, running: bool) -> None:
+        self.stream.chooser.setVisible(not running)
+        self._settings.setEnabled(not running)
+        self.rehearsal_controls.follow_print_page(not running)
 
     def _lay_out(self) -> None:
-        self.video_button = button("Open a video…", self._ask_for_video, icon="mdi6.filmstrip")
-        caption = label("What the classifier sees", "small")
-        caption.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        panel = frame(column(self.banner, card(self.bars), (card((self.crop, 1), caption), 1), spacing=10))
-        panel.setFixedWidth(340)
-        foot = row(label("Fill the white square with the print.", "muted"), STRETCH, self.rates)
-        stage = column(row((self.sources, 1), self.video_button, self.start_button), (self.video, 1), foot)
+        def attempt(action: Callable[[Judge, Mode], None]) -> None:
+            with self._session.reporting_trouble():
+                action(self._judge(), self.mode.value)
+
+        self.trial_menu = QMenu(self)
+        actions: dict[str, Callable[[Judge, Mode], None]] = {
+            "Run a trial of the Print page's pictures": partial(self._start_trial, record=False),
+            "Run it, and record the frames": partial(self._start_trial, record=True),
+            "Score a recording, or photos or scans…": self.trials.score_folder,
+            "Score a video of marked sheets…": self.trials.score_video,
+        }
+        for text, action in actions.items():
+            self.trial_menu.addAction(text, partial(attempt, action))
+        trial_button = button("Trial  ", icon="mdi6.clipboard-check-outline")
+        trial_button.setMenu(self.trial_menu)
+        self.mode.setMinimumWidth(160)
+        self._settings = frame(row(trial_button, self.mode, self.correct_colour, spacing=10))
+        self.stream.video.setLayout(
+            column((frame(row()), 3), row(STRETCH, self.rehearse_button, STRETCH), STRETCH)
+        )
+        self.crop_caption.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        panel = frame(
+            column(self.banner, card(self.bars), (card((self.crop, 1), self.crop_caption), 1), spacing=10)
+        )
+        panel.setFixedWidth(320)
+        stage = column(
+            self.trials.strip,
+            TaskProgress(self.trials.scoring, "Scoring"),
+            (self.stream, 1),
+            self.rehearsal_controls,
+            row(self._settings, STRETCH, self.rates),
+        )
         self.setLayout(row((stage, 1), panel, spacing=12, margin=12))

@@ -1,15 +1,16 @@
-"""The camera's picture, with a guide around the square that is classified."""
+"""The camera's picture, with what the classifier made of it."""
 
 import cv2
 import numpy as np
-from PyQt6.QtCore import QRectF, QSize, Qt, pyqtSignal
-from PyQt6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen, QResizeEvent
+from PyQt6.QtCore import QRect, QSize, Qt, pyqtSignal
+from PyQt6.QtGui import QColor, QImage, QPainter, QPaintEvent, QResizeEvent
 from PyQt6.QtWidgets import QWidget
 
 from capture.pipeline import RateMeter
+from capture.reading import Mode, Reading
 from capture.sources import Frame
-from core.images.pixels import central_square
 from gui.images import to_qimage
+from gui.live.overlay import draw_guide, draw_remark, draw_sighting
 from gui.widgets.painted import fitted
 
 
@@ -23,6 +24,8 @@ class VideoView(QWidget):
         self.frame_size = QSize()
         self._image: QImage | None = None
         self._painted: QImage | None = None
+        self._reading: Reading | None = None
+        self.simulated = False
         self._room = QSize(640, 360)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self._received.connect(self.update)
@@ -34,6 +37,10 @@ class VideoView(QWidget):
         size = self.frame_size.scaled(self._room, Qt.AspectRatioMode.KeepAspectRatio).expandedTo(QSize(1, 1))
         self._image = to_qimage(np.asarray(cv2.resize(frame.pixels, (size.width(), size.height())), np.uint8))
         self._received.emit()
+
+    def show_reading(self, reading: Reading | None) -> None:
+        """Drawn with the next frame."""
+        self._reading = reading
 
     def say(self, message: str) -> None:
         """Shown in place of the picture, until the next frame."""
@@ -63,16 +70,16 @@ class VideoView(QWidget):
                 self.rate.tick()
             box = fitted(image.size(), self.rect()).toRect()
             painter.drawImage(box, image)
-            top, left, side = central_square(box.height(), box.width())
-            square = QRectF(box.left() + left, box.top() + top, side, side)
-            for outside in (
-                (box.adjusted(0, 0, -side - left, 0), box.adjusted(left + side, 0, 0, 0))
-                if left
-                else (
-                    box.adjusted(0, 0, 0, -side - top),
-                    box.adjusted(0, top + side, 0, 0),
-                )
-            ):
-                painter.fillRect(outside, QColor(0, 0, 0, 120))
-            painter.setPen(QPen(QColor("white"), 2))
-            painter.drawRect(square.adjusted(1, 1, -1, -1))
+            self._draw_over(painter, box)
+
+    def _draw_over(self, painter: QPainter, video: QRect) -> None:
+        reading = self._reading
+        if reading is None or reading.mode is Mode.SQUARE:
+            draw_guide(painter, video)
+        else:
+            for sighting in reading.sightings:
+                draw_sighting(painter, video, video.width() / reading.frame.pixels.shape[1], sighting)
+        if reading and reading.advice:
+            draw_remark(painter, video, reading.advice[0], at_top=False)
+        if self.simulated:
+            draw_remark(painter, video, "Simulated", at_top=True)

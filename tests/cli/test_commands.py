@@ -15,8 +15,7 @@ from cli.app import app
 from core.images.pixels import enlarge, prepare
 from core.runs.store import list_runs, read_manifest
 from tests import toys
-
-MAIN = [sys.executable, str(Path(__file__).parents[2] / "main.py")]
+from tests.toys import MAIN
 
 
 @pytest.mark.parametrize("command", [command.callback.__name__ for command in app.registered_commands])

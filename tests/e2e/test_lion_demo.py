@@ -5,6 +5,7 @@ import pypdfium2
 from PyQt6.QtTest import QTest
 
 from core.classifiers.verdicts import Verdict
+from core.luta.settings import Recipe
 from tests import toys
 from tests.driving import answer_file_dialogs, click, drop, top
 
@@ -15,6 +16,7 @@ def test_lions_become_orangutans_on_inspect_on_paper_and_live(open_window, until
     form, inspect, live = window.attack.form, window.inspect, window.live
     drop(form.sources, toys.DATA / "imagenet/train/n02129165")
     QTest.keyClicks(form.target, "orangutan")
+    form.options.recipe.choose(Recipe.FAST)
     form.options.iterations.setValue(60)
     until(form.train_button.isEnabled)
     click(form.train_button)
@@ -42,6 +44,6 @@ def test_lions_become_orangutans_on_inspect_on_paper_and_live(open_window, until
         margin = round(7 * dots_per_mm)
         frame = sheet[margin : margin + 720, : sheet.shape[1] // 2 * 2]
         answer_file_dialogs(monkeypatch, toys.write_video(tmp_path / f"{name}.mkv", [frame] * 5))
-        click(live.video_button)
+        click(live.stream.video_button)
         until(lambda: live.banner.guess)
         assert (live.banner.guess.label.name, live.banner.verdict) == (name, verdict)

@@ -3,10 +3,10 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QInputDialog, QLabel, QMessageBox
 
-from core.luta.settings import Norm
+from core.luta.settings import Norm, Recipe
 from core.runs.store import list_runs, read_manifest
 from tests import toys
-from tests.driving import click, drop
+from tests.driving import children_running, click, drop
 
 
 def fill_in(window, until, photos, iterations):
@@ -14,6 +14,7 @@ def fill_in(window, until, photos, iterations):
     drop(form.sources, photos.source)
     drop(form.others, photos.others)
     QTest.keyClicks(form.target, "GREEN")
+    form.options.recipe.choose(Recipe.FAST)
     form.options.iterations.setValue(iterations)
     until(form.train_button.isEnabled)
     return form
@@ -48,7 +49,7 @@ def test_a_refusal_is_shown_and_closing_mid_training_keeps_the_progress(window, 
     click(form.train_button)
     until(lambda: monitor.curves.fooling.xData is not None and len(monitor.curves.fooling.xData))
     assert not window.trouble.isVisible()
-    workers = [child for child in psutil.Process().children() if "spawn_main" in " ".join(child.cmdline())]
+    workers = children_running("spawn_main")
     window.close()
     ((_, manifest),) = list_runs()
     assert manifest.iteration > 0 and manifest.results is None

@@ -1,0 +1,150 @@
+"""Choosing a camera or a video and keeping it running. It runs only on request, and only while it shows."""
+
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PyQt6.QtCore import QTimer, pyqtSignal
+from PyQt6.QtGui import QHideEvent, QShowEvent
+from PyQt6.QtWidgets import QFileDialog, QWidget
+
+from capture.pipeline import LivePipeline
+from capture.reading import Reading
+from capture.sources import Camera, Frame, FrameSource, Playback, VideoFile, list_cameras
+from gui.live.video import VideoView
+from gui.tasks import Task
+from gui.widgets.basics import Choice, button, column, frame, row
+
+SILENT_SECONDS = 3
+
+
+class Stream(QWidget):
+    read = pyqtSignal(object)  # a Reading
+    interrupted = pyqtSignal()  # there is no picture any more
+    ticked = pyqtSignal()  # each second while there is one
+    source_changed = pyqtSignal()
+    _reading_arrived = pyqtSignal(object)
+    _trouble_arrived = pyqtSignal(str)
+
+    def __init__(
+        self, reader: Callable[[Frame], Reading | None], stand_ins: Sequence[FrameSource] = ()
+    ) -> None:
+        """`reader` runs on the pipeline's thread. `stand_ins` are offered, but never chosen for the user."""
+        super().__init__()
+        self._reader, self._others = reader, list(stand_ins)
+        self._no_camera = (
+            f"No camera was found.\nPlug one in{', rehearse,' * bool(stand_ins)} or open a video."
+        )
+        self._pipeline: LivePipeline | None = None
+        self._wanted = False
+        self._cameras: list[Camera] = []
+        self._last_frame = 0.0
+        self.sources = Choice[FrameSource | None]({})
+        self.sources.setAccessibleName("Camera or video")
+        self.video_button = button("Open a video…", self._ask_for_video, icon="mdi6.filmstrip")
+        self.start_button = button("Start", lambda: self._watch(not self._wanted), "primary")
+        self.video = VideoView()
+        self.chooser = frame(row((self.sources, 1), self.video_button, self.start_button))
+        self.setLayout(column(self.chooser, (self.video, 1)))
+
+        self.sources.activated.connect(lambda: self._watch(True))
+        self._reading_arrived.connect(self._pass_on)
+        self._trouble_arrived.connect(self._say)
+        self.listing = Task(self)
+        self.listing.succeeded.connect(self._cameras_found)
+        self._each_second = QTimer(self)
+        self._each_second.timeout.connect(self._tick)
+        self._offer_sources()
+        self._watch(False)
+
+    def watch(self, source: FrameSource) -> None:
+        if source not in (*self._cameras, *self._others):
+            self._others.append(source)
+            self._offer_sources()
+        self.sources.choose(source)
+        self._watch(True)
+
+    def shut_down(self) -> None:
+        self._each_second.stop()
+        self._end(wait_seconds=1)
+
+    def showEvent(self, event: QShowEvent | None) -> None:
+        self._each_second.start(1000)
+        self._watch(self._wanted)
+        self._tick()
+
+    def hideEvent(self, event: QHideEvent | None) -> None:
+        self._each_second.stop()
+        self._end()
+
+    def _watch(self, wanted: bool) -> None:
+        self._end()
+        source = self.sources.value
+        self._wanted = wanted and source is not None
+        self.start_button.setText("Stop" if self._wanted else "Start")
+        self.start_button.setEnabled(source is not None)
+        self.source_changed.emit()
+        if source is None or not wanted:
+            self._say(f"Press Start to watch {source.name}." if source else self._no_camera)
+            return
+        self._say(f"Opening {source.name}…")
+        if isinstance(source, Camera):
+            source.ask_permission()
+        self._pipeline = LivePipeline(
+            source,
+            self._reader,
+            on_frame=self._receive,
+            on_reading=self._reading_arrived.emit,
+            on_trouble=self._trouble_arrived.emit,
+        )
+
+    def _end(self, wait_seconds: float = 0) -> None:
+        if self._pipeline:
+            self._pipeline.stop(wait_seconds)
+        self._pipeline = None
+
+    def _receive(self, frame: Frame) -> None:
+        self._last_frame = time.monotonic()
+        self.video.receive(frame)
+
+    def _pass_on(self, reading: Reading) -> None:
+        if self._pipeline and self.video.showing_video:
+            self.read.emit(reading)
+
+    def _say(self, message: str) -> None:
+        self.video.say(message)
+        self.interrupted.emit()
+
+    def _tick(self) -> None:
+        if not self.video.showing_video:
+            if not self.listing.busy:
+                self.listing.call(list_cameras)
+        elif time.monotonic() - self._last_frame > SILENT_SECONDS:  # a read that hangs raises nothing
+            self._say("The camera has stopped sending pictures. Waiting for it…")
+        else:
+            self.ticked.emit()
+
+    def _cameras_found(self, cameras: list[Camera]) -> None:
+        current = self.sources.value
+        if self._wanted and isinstance(current, Camera):  # stay with it, even while it is unplugged
+            cameras = [current, *(camera for camera in cameras if camera.name != current.name)]
+        if cameras != self._cameras:
+            self._cameras = cameras
+            self._offer_sources()
+            if not self._wanted:
+                self._watch(False)
+
+    def _offer_sources(self) -> None:
+        sources: list[FrameSource | None] = [*self._cameras] or [None]
+        sources += self._others
+        self.sources.offer({source: source.name if source else "No camera" for source in sources})
+
+    def _ask_for_video(self) -> None:
+        if path := ask_for_video(self):
+            self.watch(Playback(VideoFile(path)))
+
+
+def ask_for_video(parent: QWidget) -> Path | None:
+    kinds = "Videos (*.mp4 *.mov *.avi *.mkv *.webm *.m4v);;All files (*)"
+    path = QFileDialog.getOpenFileName(parent, "Open a video", "", kinds)[0]
+    return Path(path) if path else None

@@ -1,0 +1,1 @@
+"""The Print page: what goes on paper, and whether it will survive."""

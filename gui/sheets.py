@@ -1,0 +1,48 @@
+"""The pages that the Print page prints, which are also the ones that the rehearsal camera holds up."""
+
+from functools import cached_property
+
+from PyQt6.QtCore import QObject, pyqtSignal
+
+from core.attacks import Example
+from core.sheets.layout import Page
+from core.sheets.options import SheetOptions
+from gui.session import Picture, Session
+
+
+class Sheets(QObject):
+    changed = pyqtSignal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session = session
+        self.options = SheetOptions()
+        self._count = 1
+        session.example_changed.connect(self._forget)
+
+    def choose(self, options: SheetOptions, count: int) -> None:
+        self.options, self._count = options, count
+        self._forget()
+
+    @property
+    def pictures(self) -> list[Picture]:
+        """The current picture, then as many of the rest as were asked for."""
+        current = self._session.picture
+        rest = [picture for picture in self._session.pictures if picture is not current]
+        return [current, *rest][: self._count] if current else []
+
+    @cached_property
+    def examples(self) -> list[tuple[str, Example]]:
+        attack, strength = self._session.attack, self._session.strength
+        return (
+            [(each.name, attack.example(each.pixels, strength)) for each in self.pictures] if attack else []
+        )
+
+    @cached_property
+    def pages(self) -> list[Page]:
+        return self.options.pages(self.examples, self._session.attack) if self._session.attack else []
+
+    def _forget(self) -> None:
+        vars(self).pop("examples", None)
+        vars(self).pop("pages", None)
+        self.changed.emit()
