@@ -21,6 +21,7 @@ Operator: TypeAlias = Callable[[Tensor], Tensor]
 _LUMA = np.array([0.299, 0.587, 0.114])
 _TO_LUMA_CHROMA = np.array([_LUMA, [0, 0, 1] - _LUMA, [1, 0, 0] - _LUMA])
 _TO_RGB = np.linalg.inv(_TO_LUMA_CHROMA)
+_BLUR_REACH = 0.013  # of the side
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,18 +31,18 @@ class Ranges:
     Lengths are shares of the picture's side, and tones are shares of full scale.
     """
 
-    scale: Span = (0.75, 1.15)
-    shift: float = 0.08
-    rotation: float = 10.0  # degrees
-    perspective: float = 0.12  # how much nearer than the centre an edge is
-    rectified: float = 0.2  # the share of prints that a marked sheet has straightened
-    dot_gain: Span = (-0.05, 0.15)  # how much darker mid-grey comes out
-    saturation: Span = (0.6, 1.05)
-    black: Span = (0.0, 0.22)  # a real webcam read ink as 0.19,
-    white: Span = (0.65, 1.05)  # and paper as 0.64 in red to 0.77 in blue
-    cast: float = 0.1
-    uneven_light: float = 0.15
-    blur: Span = (0.0, 0.006)  # σ, drawn for each axis: a shaking hand smears one way
+    scale: Span = (0.8, 1.15)
+    shift: float = 0.06
+    rotation: float = 7.0  # degrees
+    perspective: float = 0.1  # how much nearer than the centre an edge is
+    rectified: float = 0.25  # the share of prints that a marked sheet has straightened
+    dot_gain: Span = (-0.02, 0.15)  # how much darker mid-grey comes out
+    saturation: Span = (0.65, 1.1)
+    black: Span = (0.0, 0.2)  # a real webcam read ink as 0.17 to 0.2,
+    white: Span = (0.7, 1.1)  # and paper as 0.64 in red to 0.77 in blue
+    cast: float = 0.08
+    uneven_light: float = 0.12
+    blur: Span = (0.0, 0.0045)  # σ, drawn for each axis: a shaking hand smears one way
     colour_blur: Span = (0.0, 0.005)  # compression keeps less detail in colour than in brightness
     noise: Span = (0.0, 0.02)
 
@@ -61,7 +62,7 @@ def photograph(pictures: Tensor, rng: np.random.Generator, ranges: Ranges) -> Te
     gain = tensor(4 * draw(ranges.dot_gain, 1, 1, 1))
     image = pictures.contiguous()
     image = image * torch.addcmul(1 - gain, image, gain / 255)
-    surround = tensor(255 * draw((0, 2), 1, 1, 1).clip(max=1))
+    surround = tensor(255 * draw((0, 1.25), 1, 1, 1).clip(max=1))
 
     looseness = np.where(draw((0, 1), 1) < ranges.rectified, 0.05, 1)
     pose = _homographies(
@@ -72,24 +73,25 @@ def photograph(pictures: Tensor, rng: np.random.Generator, ranges: Ranges) -> Te
     )
     # Warping back stands in for the exact adjoint, which is slower, and on a GPU not repeatable.
     there, back = _warp(tensor(np.linalg.inv(pose)), side), _warp(tensor(pose), side)
-    image = _Linear.apply(image - surround, there, back) + surround
+    image = _Linear.apply(image - surround, there, back)
 
-    blur = draw(ranges.blur, 1, 2)
-    sigmas = side * np.hypot(blur, draw(ranges.colour_blur, 1, 1) * [[0], [1], [1]])
-    soften = _gaussian(tensor(sigmas), side)
+    # Until the surround is added back it is zero, which is what warping and blurring pad with.
+    sigmas = np.hypot(draw(ranges.blur, 1, 2), draw(ranges.colour_blur, 1, 1) * [[0], [1], [1]])
+    soften = _convolution(tensor(_gaussians(side * sigmas, radius=math.ceil(_BLUR_REACH * side))))
     image = _Linear.apply(_mix(tensor(np.tile(_TO_LUMA_CHROMA, (count, 1, 1))), image), soften, soften)
 
     saturation = draw(ranges.saturation, 1, 1) ** [0, 1, 1]
     black = draw(ranges.black, 1, 1)
     white = draw(ranges.white, 1, 1) * (1 + draw(ranges.cast, 3, 1))
     image = _mix(tensor((white - black) * _TO_RGB * saturation), image)
+    image = image + surround * tensor((white - black)[..., None])
 
     slopes = draw(ranges.uneven_light, 2, 1, 1) * np.linspace(-1, 1, side)
     light = tensor(1 + slopes[:, :1]) + tensor(slopes[:, 1:]).mT
     # Drawing noise is slow, so the prints share one field of it.
     grain = tensor(rng.standard_normal((3, side, side), np.float32))
     floor = torch.addcmul(tensor(255 * black[..., None]), grain, tensor(255 * draw(ranges.noise, 1, 1, 1)))
-    return torch.addcmul(floor, image, light).clamp(0, 255)
+    return functional.hardtanh(torch.addcmul(floor, image, light), 0, 255)
 
 
 def _homographies(scale: Array, shift: Array, angle: Array, tilt: Array) -> Array:
@@ -110,12 +112,22 @@ def _warp(to_source: Tensor, side: int) -> Operator:
     return warp
 
 
-def _gaussian(sigmas: Tensor, side: int) -> Operator:
-    """`sigmas` are in pixels, for each picture, channel and axis. The blur is its own adjoint."""
-    frequencies = torch.fft.fftfreq(side, device=sigmas.device)
-    rows, columns = torch.exp(-2 * (math.pi * sigmas[..., None] * frequencies) ** 2).unbind(2)
-    response = rows[..., None] * columns[..., None, : side // 2 + 1]
-    return lambda image: torch.fft.irfft2(torch.fft.rfft2(image).mul_(response), (side, side))
+def _gaussians(sigmas: Array, radius: int) -> Array:
+    """A kernel for each picture and channel, from its σ down and across, in pixels."""
+    taps = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigmas.reshape(-1, 2, 1).clip(min=0.01)) ** 2)
+    taps[taps < 1e-4] = 0  # denormal numbers would make a CPU crawl
+    taps /= taps.sum(axis=2, keepdims=True)
+    return taps[:, :1, :, None] * taps[:, 1:, None, :]
+
+
+def _convolution(kernels: Tensor) -> Operator:
+    """With symmetric kernels it is its own adjoint, and far faster than autograd's."""
+
+    def convolve(image: Tensor) -> Tensor:
+        planes = image.flatten(0, 1)[None]
+        return functional.conv2d(planes, kernels, padding="same", groups=len(kernels)).view_as(image)
+
+    return convolve
 
 
 def _mix(matrices: Tensor, image: Tensor) -> Tensor:

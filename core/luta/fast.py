@@ -33,12 +33,13 @@ LATENT_SLACK = 1.4
 def fast_step(
     state: State, probe: Probe, settings: Settings, rng: np.random.Generator, view: View | None = None
 ) -> Job[State]:
-    share = settings.batch // 2 if probe.others else settings.batch
-    sources = probe.sources.deal(share, state.iteration, settings.seed)
+    share = int(settings.batch * settings.other_share) if probe.others else 0
+    sources = probe.sources.deal(settings.batch - share, state.iteration, settings.seed)
     others = probe.others.deal(share, state.iteration, settings.seed)
     pixels = probe.pixels(np.concatenate([sources, others]))
     mirrored = probe.tensor(rng.random(len(pixels)) < 0.5).view(-1, 1, 1, 1)
-    pixels = (torch.where(mirrored, pixels.flip(-1), pixels) + state.perturbation).clamp_(0, 255)
+    strength = 1 + settings.head_start * _opening(state, settings)
+    pixels = (torch.where(mirrored, pixels.flip(-1), pixels) + strength * state.perturbation).clamp_(0, 255)
 
     logits, gradients = yield from towards(probe.target, probe.engine, pixels, view)
     split = len(sources)
@@ -66,14 +67,20 @@ def towards(
         parts.append(engine.gradients(part, log_odds, torch.full((len(part),), target, device=part.device)))
         yield Progress("Training")
     logits, gradients = (torch.cat(pieces) for pieces in zip(*parts, strict=True))
-    return logits, torch.autograd.grad(seen, pixels, gradients)[0] if view else gradients
+    if view:
+        (gradients,) = torch.autograd.grad(seen, pixels, gradients.contiguous())  # mixed layouts are slow
+    return logits, gradients
 
 
 def climb(state: State, gradients: Tensor, weights: Tensor, settings: Settings) -> State:
     """One step along the weighted sum of the gradients' directions."""
     rows = gradients.permute(0, 2, 3, 1).flatten(1)
+    if settings.square_root:
+        rows = rows.abs().sqrt_().copysign_(rows)
     weights = divide(weights, torch.linalg.vector_norm(rows, dim=1))
     ascent = (weights @ rows).view(*gradients.shape[2:], 3).permute(2, 0, 1)
+    if settings.symmetric_start and _opening(state, settings):
+        ascent = (ascent + ascent.flip(-1)) / 2
 
     t = state.iteration + 1
     second_moment = torch.lerp(state.second_moment, ascent * ascent, 1 - BETA_2)
@@ -93,6 +100,11 @@ def lead_of(target: int, logits: Tensor) -> Tensor:
 def log_odds(logits: Tensor, labels: Tensor) -> Tensor:
     """Unlike cross-entropy's, its gradient does not vanish when the classifier is sure."""
     return logits.gather(1, labels[:, None])[:, 0] - _without(logits, labels).logsumexp(dim=1)
+
+
+def _opening(state: State, settings: Settings) -> float:
+    """Falls from 1 to 0 over the first half of training, in which the pattern takes its shape."""
+    return max(0, 1 - 2 * state.iteration / settings.iterations)
 
 
 def _without(logits: Tensor, labels: Tensor) -> Tensor:

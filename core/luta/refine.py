@@ -18,11 +18,24 @@ from core.luta.perturbation import Perturbation, whole_levels
 from core.luta.settings import Choices, Norm, Settings
 from core.luta.state import State
 
-SMOOTHING = 0.2  # what to build the engine with
+SMOOTHING = 0.3  # what to build the engine with
 STEPS, DRAWS = 100, 4
-STEP_SCALE = 1.0  # against the fast recipe's
-MARGIN, MARGIN_SOFTNESS = 5.0, 3.0
-RANGES = Ranges()
+STEP_SCALE = 2.5  # against the fast recipe's
+# A draw stops pulling once the target leads by this many logits, which leaves the worst draws to steer.
+MARGIN, MARGIN_SOFTNESS = 4.0, 2.0
+# One picture is far easier than a whole class, and the slack is spent on surviving worse cameras.
+RANGES = Ranges(
+    scale=(0.7, 1.2),
+    shift=0.1,
+    rotation=12,
+    perspective=0.15,
+    rectified=0.15,
+    saturation=(0.55, 1.1),
+    black=(0, 0.24),
+    white=(0.6, 1.1),
+    cast=0.1,
+    blur=(0, 0.0065),
+)
 STAGE = "Refining for this picture"
 
 

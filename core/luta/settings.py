@@ -57,6 +57,11 @@ class Settings:
     step_size: float = 0.0
     smoothing: float = 0.0
     leakage_weight: float = 0.0
+    other_share: float = 0.5  # of each batch
+    # Gradients through a random camera are mostly noise. These three get more out of each.
+    square_root: bool = False  # of each gradient, so that a few pixels do not drown the rest
+    symmetric_start: bool = False  # the left and right halves learn from each other at first
+    head_start: float = 0.0  # extra strength at first, while the pattern is too weak to fool anything
 
     def __post_init__(self) -> None:
         if self.norm is not Norm.NONE and not 0 < self.eta < math.inf:
@@ -94,8 +99,8 @@ def default_eta(norm: Norm, side: int) -> float:
 
 _FAST_ITERATIONS = {Effort.QUICK: 100, Effort.STANDARD: 440, Effort.THOROUGH: 1900}
 _LEAKAGE_WEIGHTS = {Leakage.IGNORE: 0.0, Leakage.LOOSE: 0.4, Leakage.BALANCED: 0.7, Leakage.STRICT: 1.4}
-_PRINT_ITERATIONS = {Effort.QUICK: 300, Effort.STANDARD: 1200, Effort.THOROUGH: 4000}
-_PRINT_LEAKAGE_WEIGHTS = {Leakage.IGNORE: 0.0, Leakage.LOOSE: 0.2, Leakage.BALANCED: 0.5, Leakage.STRICT: 1.0}
+_PRINT_ITERATIONS = {Effort.QUICK: 300, Effort.STANDARD: 1700, Effort.THOROUGH: 5000}
+_PRINT_LEAKAGE_WEIGHTS = {Leakage.IGNORE: 0.0, Leakage.LOOSE: 0.1, Leakage.BALANCED: 0.3, Leakage.STRICT: 1.0}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,5 +154,11 @@ class Choices:
         return replace(
             fast,
             iterations=self.iterations or _PRINT_ITERATIONS[self.effort],
+            step_size=fast.step_size * 1.3,
+            smoothing=0.3,
             leakage_weight=_PRINT_LEAKAGE_WEIGHTS[self.leakage],
+            other_share=0.25,
+            square_root=True,
+            symmetric_start=True,
+            head_start=0.7,
         )

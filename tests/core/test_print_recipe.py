@@ -15,6 +15,7 @@ from core.distortions import Ranges, photograph
 from core.errors import FoolprintError
 from core.images.store import PictureStore
 from core.jobs import finish
+from core.luta.fast import climb, fast_step
 from core.luta.loop import Loop, to_array
 from core.luta.perturbation import Perturbation
 from core.luta.probe import Pool, Probe
@@ -56,21 +57,22 @@ def toy_network(pixels):
     """The target answers strongly to a fine pattern, which no camera keeps, and weakly to a coarse one."""
     fine = torch.tensor(seeded(1).choice([-1.0, 1.0], (3, SIDE, SIDE)), dtype=torch.float32)
     coarse = torch.linspace(-1, 1, SIDE).sign() * torch.tensor([1, -1, 0]).view(3, 1, 1)
-    lead = (pixels * (3 * fine + coarse)).mean(dim=(1, 2, 3)) - 4
+    lead = (pixels * (3 * fine + coarse)).mean(dim=(1, 2, 3)) - 5
     return torch.stack([torch.zeros_like(lead), lead, -torch.ones_like(lead)], dim=1)
 
 
 ENGINE = GradientEngine(toy_network, micro_batch=3)
 
 
-def toy_loop(recipe, seed=0):
+def toy_loop(recipe, seed=0, others=0):
+    """Its non-source pictures are black."""
     store = PictureStore(SIDE)
-    for picture in PICTURES:
+    for picture in (*PICTURES, 0 * PICTURES[0]):
         store.add(picture)
     sources = Pool(np.arange(len(PICTURES)), np.full(len(PICTURES), TARGET), is_source=True)
-    nothing = Pool(np.arange(0), np.arange(0), is_source=False)
+    rest = Pool(np.full(others, len(PICTURES)), np.full(others, 0), is_source=False)
     settings = Choices(recipe=recipe, iterations=40, seed=seed).settings(SIDE)
-    return Loop(Probe(ENGINE, CPU, store, sources, nothing), settings, State.initial(SIDE, CPU))
+    return Loop(Probe(ENGINE, CPU, store, sources, rest), settings, State.initial(SIDE, CPU))
 
 
 def as_attack(values, settings):
@@ -120,8 +122,33 @@ def test_gradients_predict_how_a_change_to_the_print_changes_the_frame():
 
 def test_the_print_recipe_survives_a_camera_that_the_fast_recipe_does_not():
     for_screen, for_paper = (trained(toy_loop(recipe)) for recipe in (Recipe.FAST, Recipe.PRINT))
-    assert fooled_on_paper(for_screen.example(PICTURES[0]).adversarial) < 0.4
-    assert fooled_on_paper(for_paper.example(PICTURES[0]).adversarial) > 0.6
+    assert fooled_on_paper(for_screen.example(PICTURES[0]).adversarial) < 0.55
+    assert fooled_on_paper(for_paper.example(PICTURES[0]).adversarial) > 0.8
+
+
+@pytest.mark.parametrize(
+    ("recipe", "iteration", "others", "level"),
+    [(Recipe.FAST, 0, 4, 10), (Recipe.PRINT, 0, 2, 17), (Recipe.PRINT, 20, 2, 10)],
+)
+def test_the_print_recipe_favours_sources_and_starts_at_extra_strength(recipe, iteration, others, level):
+    loop, shown = toy_loop(recipe, others=8), []
+    state = replace(loop.state, iteration=iteration, perturbation=loop.state.perturbation + 10)
+    finish(fast_step(state, loop.probe, loop.settings, seeded(), lambda x: shown.append(x.detach()) or 1 * x))
+    assert [float(picture.max()) for picture in shown[0] if picture.max() < 100] == [level] * others
+
+
+@pytest.mark.parametrize(
+    ("recipe", "iteration", "symmetric", "ratio"),
+    [(Recipe.FAST, 0, False, 9), (Recipe.PRINT, 19, True, 3), (Recipe.PRINT, 20, False, 3)],
+)
+def test_the_print_recipe_tames_gradients_and_mirrors_them_at_first(recipe, iteration, symmetric, ratio):
+    settings = replace(toy_loop(recipe).settings, second_moment=False, step_size=0.001)
+    gradients = torch.zeros(1, 3, SIDE, SIDE)
+    gradients[0, 0, :2, 0] = torch.tensor([9, -1])
+    state = replace(State.initial(SIDE, CPU), iteration=iteration)
+    step = climb(state, gradients, torch.ones(1), settings).perturbation
+    assert torch.equal(step, step.flip(-1)) == symmetric
+    assert float(step[0, 0, 0] / step[0, 1, 0]) == pytest.approx(-ratio)
 
 
 def test_a_print_run_stopped_within_a_step_resumes_to_the_same_result():
