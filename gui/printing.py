@@ -1,5 +1,6 @@
 """Drawing pages on a printer, in a PDF, or on screen: one routine, so the preview is what prints."""
 
+import ctypes
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,12 +11,13 @@ from PyQt6.QtGui import (
     QGuiApplication,
     QPagedPaintDevice,
     QPageLayout,
+    QPageRanges,
     QPageSize,
     QPainter,
     QPdfWriter,
     QTextOption,
 )
-from PyQt6.QtPrintSupport import QPrinter
+from PyQt6.QtPrintSupport import QPrintEngine, QPrinter
 
 from core.errors import FoolprintError
 from core.files import write_bytes
@@ -25,6 +27,8 @@ from gui.images import to_qimage
 
 _PAGE_SIZES = {Paper.A4: QPageSize.PageSizeId.A4, Paper.LETTER: QPageSize.PageSizeId.Letter}
 _UNITS_PER_MM = 20  # fonts take whole sizes only
+_CUPS_OPTIONS = QPrintEngine.PrintEnginePropertyKey(0xFE00)  # Qt's PPK_CupsOptions: name, value, name, ...
+_FIRST_IPP_ERROR = 0x0400
 
 
 def draw_page(painter: QPainter, page: Page, dots_per_mm: float, *, for_paper: bool = True) -> None:
@@ -74,13 +78,18 @@ def printer_for(paper: Paper) -> QPrinter:
 
 def print_pages(pages: Sequence[Page], printer: QPrinter) -> Job[None]:
     """Honours the dialog's page range. Stopping withdraws the whole job."""
-    ranges = printer.pageRanges()
+    options = _cups_options(printer)
+    # On Linux the dialog has a second range, "Pages", which CUPS applies to whatever it is handed.
+    left_to_cups = (options or {}).get("page-ranges")
+    ranges = QPageRanges.fromString(left_to_cups) if left_to_cups else printer.pageRanges()
     chosen = [page for number, page in enumerate(pages, 1) if ranges.isEmpty() or ranges.contains(number)]
     if not chosen:
         raise FoolprintError(f"The page range holds none of the {len(pages)} pages.")
     printer.setFullPage(True)  # puts the origin at the paper's corner, not inside the margins
     printer.setPageOrientation(QPageLayout.Orientation.Landscape)
-    yield from send(chosen, printer)
+    yield from send(pages if left_to_cups else chosen, printer)
+    if options is not None:
+        _require_cups_took_it(printer)
 
 
 def send(pages: Sequence[Page], device: QPagedPaintDevice) -> Job[None]:
@@ -99,10 +108,40 @@ def send(pages: Sequence[Page], device: QPagedPaintDevice) -> Job[None]:
             yield Progress("Drawing pages", number + 1, len(pages))
     except BaseException:
         if isinstance(device, QPrinter):
-            device.abort()
+            _withdraw(device)
         raise
     finally:
         painter.end()
+
+
+def _cups_options(printer: QPrinter) -> dict[str, str] | None:
+    """None unless Qt hands this printer's jobs to CUPS itself."""
+    engine = printer.printEngine()
+    words = engine.property(_CUPS_OPTIONS) if engine and not printer.outputFileName() else None
+    return None if words is None else dict(zip(words[::2], words[1::2], strict=False))
+
+
+def _withdraw(printer: QPrinter) -> None:
+    printer.abort()
+    # With CUPS that does nothing, and Qt submits the pages drawn so far. CUPS refuses a job of no copies.
+    if _cups_options(printer) is not None and (engine := printer.printEngine()):
+        engine.setProperty(QPrintEngine.PrintEnginePropertyKey.PPK_CopyCount, 1)  # so Qt adds no count
+        engine.setProperty(_CUPS_OPTIONS, ["copies", "0"])
+
+
+def _require_cups_took_it(printer: QPrinter) -> None:
+    """Qt ignores the server's answer, but libcups keeps the last one for each thread."""
+    try:
+        cups = ctypes.CDLL("libcups.so.2")
+    except OSError:
+        return
+    cups.cupsLastErrorString.restype = ctypes.c_char_p
+    if cups.cupsLastError() >= _FIRST_IPP_ERROR:
+        reason = (cups.cupsLastErrorString() or b"no reason given").decode(errors="replace")
+        raise FoolprintError(
+            f"Nothing was sent to {printer.printerName()}. Check the printer, or save a PDF. "
+            f"CUPS says: {reason}"
+        )
 
 
 def _layout(paper: Paper) -> QPageLayout:

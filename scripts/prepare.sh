@@ -1,4 +1,4 @@
-# Sourced by ./run and ./check: makes .venv and installs Qt's system libraries. Prints only to stderr.
+# Sourced by ./run and ./check: makes .venv and installs system packages. Prints only to stderr.
 
 prepare_environment() { # $1 is what pip installs besides requirements.txt, if anything
     local stamp="$root/.venv/installed${1:+-dev}"
@@ -44,19 +44,46 @@ libxcb-shape.so.0 libxcb-shape0 libxcb
 LIBRARIES
     [ "${#apt[@]}" -gt 0 ] || return 0
 
-    local install sudo=""
+    local sudo=""
+    [ "$(id -u)" = 0 ] || sudo="sudo -n" # never prompts
+    install_packages "Qt needs some system libraries." "${apt[*]}" "${dnf[*]}" "$sudo"
+} >&2
+
+# For the printing tests, which start a server of their own and skip without these. Never fails.
+prepare_cups() {
+    [ "$(uname)" = Linux ] || return 0
+    local PATH="$PATH:/sbin:/usr/sbin" installed="" running=""
+    command -v cupsd >/dev/null && installed=yes
+    if [ -n "$installed" ] && compgen -G "/usr/lib*/cups/backend/cups-pdf" >/dev/null; then
+        return 0
+    fi
+    service cups status >/dev/null 2>&1 && running=yes
+    # The recommended packages include daemons that announce printers on the network.
+    install_packages "The printing tests need CUPS." "cups printer-driver-cups-pdf" "cups cups-pdf" "" \
+        --no-install-recommends || true
+
+    # Debian starts the system's server on installing either package, and at every boot after.
+    [ "$(id -u)" = 0 ] || return 0
+    [ -n "$installed" ] || systemctl disable --now cups.path cups.socket cups.service >/dev/null 2>&1 || true
+    [ -n "$running" ] || service cups stop >/dev/null 2>&1 || true
+} >&2
+
+# Arguments: why, Debian's packages, Fedora's, a sudo command or "", and options for apt-get.
+# If it cannot install them it says how to, and fails.
+install_packages() {
+    local why="$1" debian="$2" fedora="$3" sudo="$4" options="${5:-}" install
     if command -v apt-get >/dev/null; then
-        install="apt-get update && apt-get install -y ${apt[*]}"
+        install="apt-get update && apt-get install -y ${options:+$options }$debian"
     elif command -v dnf >/dev/null; then
-        install="dnf install -y ${dnf[*]}"
+        install="dnf install -y $fedora"
     else
-        echo "Qt needs your system's equivalents of these Debian packages: ${apt[*]}"
+        echo "$why Install your system's equivalents of these Debian packages: $debian"
         return 1
     fi
-    [ "$(id -u)" = 0 ] || sudo="sudo -n" # never prompts
-    if ! $sudo true 2>/dev/null || ! $sudo sh -c "$install" </dev/null; then
-        echo "Qt needs some system libraries. Install them with:"
+    if [ "$($sudo id -u 2>/dev/null)" != 0 ] ||
+        ! $sudo env DEBIAN_FRONTEND=noninteractive sh -c "$install" </dev/null; then
+        echo "$why To install what is missing:"
         echo "  sudo sh -c '$install'"
         return 1
     fi
-} >&2
+}
