@@ -47,6 +47,10 @@ class Aim:
     def indices(self) -> set[int]:
         return {label.index for label in (*self.source, self.target) if label}
 
+    def fits(self, classes: Description) -> bool:
+        """Whether a classifier has these classes, under the same indices."""
+        return all(classes.has(label) for label in (*self.source, self.target) if label)
+
     def is_source(self, index: int) -> bool:
         return any(label.index == index for label in self.source)
 
