@@ -7,11 +7,12 @@ import itertools
 import math
 import random
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Annotated, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -75,8 +76,12 @@ def benz(
         yield to_array(perturbation.clamp_(-ETA, ETA)).copy()
 
 
-def art(bench: Workbench, seconds: float, step: float = 2, pictures: int = 100) -> Iterator[Values]:
-    """ART's TargetedUniversalPerturbation with targeted FGSM inside. It has no way to suppress leakage."""
+def art(bench: Workbench, seconds: float, step: float = 4, inner_steps: int = 1) -> Iterator[Values]:
+    """ART's TargetedUniversalPerturbation, which has no way to suppress leakage.
+
+    It keeps a step only if that step alone reaches the target. Its own FGSM seldom does, so with
+    `inner_steps` it is given ART's iterative attack instead.
+    """
     from art.attacks.evasion import TargetedUniversalPerturbation
     from art.estimators.classification import PyTorchClassifier
 
@@ -87,19 +92,21 @@ def art(bench: Workbench, seconds: float, step: float = 2, pictures: int = 100) 
         network, torch.nn.CrossEntropyLoss(), shape, count, clip_values=(0, 255), device_type="cpu"
     )
 
-    def train(pictures: int, passes: int) -> Values:
-        sources = probe.pixels(probe.sources.rows[:pictures]).cpu().contiguous().numpy()
-        inner = {"eps": step, "eps_step": step, "targeted": True}
-        attack = TargetedUniversalPerturbation(estimator, "fgsm", inner, delta=0, max_iter=passes, eps=ETA)
+    def train(pictures: int) -> Values:
+        sources = probe.pixels(np.resize(probe.sources.rows, pictures)).cpu().contiguous().numpy()
+        name, inner = "fgsm", {"eps": step * inner_steps, "eps_step": step, "targeted": True}
+        if inner_steps > 1:
+            name, inner = "bim", inner | {"max_iter": inner_steps, "verbose": False}
+        attack = TargetedUniversalPerturbation(estimator, name, inner, delta=0, max_iter=1, eps=ETA)
+        attack.attacks_dict = attack.attacks_dict | {"bim": "art.attacks.evasion.BasicIterativeMethod"}
         attack.generate(sources, np.eye(count, dtype=np.float32)[[probe.target] * len(sources)])
         return np.ascontiguousarray(attack.noise[0].transpose(1, 2, 0))
 
-    # It cannot be stopped by the clock, so a short trial decides how many passes fill the time.
+    # It cannot be stopped by the clock, so a short trial decides how many pictures fill the time.
     random.seed(0)
     start = time.monotonic()
-    train(8, 2)
-    passes = math.ceil(seconds / ((time.monotonic() - start) / 16 * pictures))
-    yield train(pictures, passes)
+    train(12)
+    yield train(math.ceil(seconds / (time.monotonic() - start) * 12))
 
 
 @contextmanager
@@ -126,30 +133,20 @@ GRIDS: dict[str, list[partial[Iterator[Values]]]] = {
         for clamp, alpha, detach in itertools.product((2, 5), (1, 2), (False, True))
     ],
     "art": [
-        partial(art, step=step, pictures=count)
-        for step, count in itertools.product((2, 4, 8, 15), (100, 500))
+        partial(art, step=step, inner_steps=steps) for step, steps in ((4, 1), (8, 1), (1, 3), (2, 3), (1, 6))
     ],
 }
 
 
-def main(
-    method: str,
-    pairs: list[str],
-    seconds: float = 75,
-    device: str = "cpu",
-    only: Annotated[int, typer.Option()] = -1,
-) -> None:
+def main(method: str, pairs: list[str], seconds: float = 75, device: str = "cpu") -> None:
     for name in pairs:
         with workbench(PAIRS[name], device) as bench:
-            for rival in GRIDS[method] if only < 0 else [GRIDS[method][only]]:
+            for rival in GRIDS[method]:
                 start = time.monotonic()
-                for steps, values in enumerate(rival(bench, seconds), 1):  # noqa: B007
-                    pass
+                (values,) = deque(rival(bench, seconds), maxlen=1)
                 took = time.monotonic() - start
                 fooling, leakage = percent(finish(bench.measure(as_attack(values, bench))))
-                print(
-                    f"{name} {rival.keywords}: {fooling:.0f} / {leakage:.0f}, {steps} steps, {took:.0f} s"
-                )
+                print(f"{name} {rival.keywords}: {fooling:.0f} / {leakage:.0f}, {took:.0f} s")
 
 
 if __name__ == "__main__":

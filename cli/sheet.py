@@ -91,6 +91,4 @@ def _say(found: "Forecast", run: "Run", *, refined: bool) -> None:
             "This print may well fail." + ("" if refined else " Add --refine to tune it for these pictures.")
         )
         if run.manifest.settings.recipe is not Recipe.PRINT:
-            print(
-                f"To harden the attack for any picture: foolprint train --harden {shlex.quote(str(run.folder))}"
-            )
+            print(f"To harden it for any picture: foolprint train --harden {shlex.quote(str(run.folder))}")

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PyQt6.QtCore import Qt, QTimer, pyqtSignal
-from PyQt6.QtWidgets import QFrame, QScrollArea
+from PyQt6.QtCore import Qt, pyqtSignal
+from PyQt6.QtWidgets import QFrame, QScrollArea, QScrollBar
 
 from core.images.imagenette import MEGABYTES, imagenette_folder
 from core.images.samples import SAMPLES, sample_path
@@ -98,6 +98,10 @@ class AttackForm(QFrame):
     def _imagenette_arrived(self, folder: Path) -> None:
         self._imagenette_zone.set_places([str(folder)])
 
+    def _keep_expert_settings_in_view(self) -> None:
+        if self.options.unfold.isChecked():
+            self._scroll_bar.setValue(self._scroll_bar.maximum())
+
     def _lay_out(self) -> None:
         steps = {"Make": self.classifier, "see these photos": self.sources, "as": self.target}
         steps["and leave these alone"] = self.others
@@ -113,8 +117,9 @@ class AttackForm(QFrame):
         scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setWidget(frame(fields))
-        reveal = partial(scroll.ensureWidgetVisible, self.options.device)
-        self.options.unfold.toggled.connect(lambda: QTimer.singleShot(30, reveal))
+        self._scroll_bar = QScrollBar()
+        scroll.setVerticalScrollBar(self._scroll_bar)
+        self._scroll_bar.rangeChanged.connect(self._keep_expert_settings_in_view)
         foot = column(TaskProgress(self.downloading), row((self.hint, 1), self.train_button))
         foot.setContentsMargins(14, 4, 14, 12)
         self.setProperty("role", "card")

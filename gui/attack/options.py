@@ -35,7 +35,7 @@ class TrainingOptions(QWidget):
         )
         self.recipe = Choice(
             {
-                Recipe.PRINT: "Paper: survives printing",
+                Recipe.PRINT: "Paper: hardened for printing",
                 Recipe.FAST: "Screen: quicker to train",
                 Recipe.PAPER: "Screen: LUTA as published (slow)",
             }

@@ -92,7 +92,7 @@ class LivePage(QWidget):
             self.banner.show_guess(sighting.guesses[0], aim)
             self.bars.show_guesses(sighting.guesses, aim)
             self.crop.show_pixels(sighting.crop)
-            what = f"the marked {sighting.role} picture" if sighting.role else "the central square"
+            what = f"the {sighting.role} picture" if sighting.role else "the central square"
             self.crop_caption.setText(f"The classifier sees {what}")
         else:
             self._clear_panel("No marked sheet in view")

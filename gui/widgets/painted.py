@@ -146,7 +146,7 @@ class VerdictBanner(QWidget):
             if self.verdict:
                 self._icons[self.verdict].paint(painter, QRect(16, 15, 28, 28))
                 draw_text(
-                    painter, headline.adjusted(36, 0, -60, 0), VERDICT_WORDS[self.verdict], 22, bold=True
+                    painter, headline.adjusted(36, 0, -60, 0), VERDICT_WORDS[self.verdict], 20, bold=True
                 )
             else:
                 draw_text(painter, headline, "It sees", 22, bold=True)
