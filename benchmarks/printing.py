@@ -12,7 +12,7 @@ import typer
 from benchmarks.pairs import OTHERS_VAL, PAIRS, load, percent, score
 from capture.reading import Mode
 from capture.trials.scoring import Judge, rehearse
-from capture.trials.trial import Held, Trial, prints_of
+from capture.trials.trial import Trial, prints_of
 from core.attacks import Attack
 from core.classifiers.description import DEFAULT_CLASSIFIER
 from core.classifiers.prediction import open_predictor
@@ -36,12 +36,8 @@ def film(
     prints = prints_of((("", attack.example(picture)) for picture in pictures), attack)
     trial = Trial(judge.reader(Mode.suiting(options.layout)), prints, simulated=True)
     finish(rehearse(trial, attack, options, takes))
-
-    def share(role: Role, verdict: Verdict) -> float:
-        labels = [label for key in trial.prints for label in trial.showings[Held(key, role)].labels]
-        return 100 * sum(attack.aim.judge(label) is verdict for label in labels) / (takes * len(trial.prints))
-
-    return share(Role.ADVERSARIAL, Verdict.TARGET), share(Role.CLEAN, Verdict.SOURCE)
+    fooling = trial.share_of_takes(Role.ADVERSARIAL, Verdict.TARGET, takes)
+    return 100 * fooling, 100 * trial.share_of_takes(Role.CLEAN, Verdict.SOURCE, takes)
 
 
 def main(

@@ -8,8 +8,10 @@ from capture.trials.results import TrialResults, conclude
 from capture.trials.scoring import Judge, rehearse
 from capture.trials.trial import Trial, prints_of
 from core.attacks import Attack, Example
+from core.classifiers.verdicts import Verdict
 from core.jobs import Job
 from core.metrics import Rate, rate
+from core.sheets.code import Role
 from core.sheets.options import SheetOptions
 
 MAX_PRINTS, FRAMES = 8, 16
@@ -41,7 +43,8 @@ def forecast(
 ) -> Job[Forecast]:
     prints = prints_of(examples[:MAX_PRINTS], attack)
     trial = Trial(judge.reader(Mode.suiting(options.layout)), prints, simulated=True)
-    results = conclude((yield from rehearse(trial, attack, options, max(3, FRAMES // len(prints)))))
-    fooling, clean = results.overall("fooling"), results.overall("clean_accuracy")
+    takes = max(3, FRAMES // len(prints))
+    results = conclude((yield from rehearse(trial, attack, options, takes)))
     on_screen = rate(bool(result.fooled_on_screen) for result in results.prints)
-    return Forecast(on_screen, fooling.share if fooling else 0.0, clean.share if clean else None, results)
+    clean = trial.share_of_takes(Role.CLEAN, Verdict.SOURCE, takes) if options.with_clean else None
+    return Forecast(on_screen, trial.share_of_takes(Role.ADVERSARIAL, Verdict.TARGET, takes), clean, results)

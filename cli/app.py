@@ -1,5 +1,6 @@
 """The `foolprint` command, and how its failures reach the terminal."""
 
+import io
 import os
 import sys
 
@@ -62,4 +63,6 @@ def execute(arguments: list[str]) -> int:
 
 
 def run() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot encode every name, nor "→"
+        sys.stdout.reconfigure(errors="replace")
     sys.exit(execute(sys.argv[1:]))

@@ -6,6 +6,8 @@ from pathlib import Path
 from cli.terminal import tell, with_progress
 from core.attacks import Attack, Example
 from core.errors import FoolprintError
+from core.files import as_text
+from core.images.dataset import failure_notes
 from core.images.folders import PictureFile
 from core.images.pixels import Pixels
 from core.images.reading import read_pictures
@@ -29,8 +31,8 @@ def for_each_picture(
     with_progress(job())
     if len(failures) == len(files):
         raise FoolprintError(failures[0])
-    for failure in failures:
-        tell(f"Skipped a file. {failure}")
+    for note in failure_notes(failures):
+        tell(note)
 
 
 def require_writable(outputs: Sequence[tuple[Path, Path]], *, overwrite: bool) -> None:
@@ -57,7 +59,10 @@ def make_examples(
     if files:
         side = run.manifest.classifier.side
         for_each_picture(
-            files, side, "Reading pictures", lambda file, pixels: named.append((file.path.name, pixels))
+            files,
+            side,
+            "Reading pictures",
+            lambda file, pixels: named.append((as_text(file.path.name), pixels)),
         )
     attack: Attack = run.attack
     if refine:

@@ -46,6 +46,8 @@ def sheet(
 
     run, files = open_run(folder), require_pictures(pictures)
     options = SheetOptions(Layout(layout), Paper(paper), clean, per_page)
+    if out.suffix.lower() != ".pdf":
+        raise FoolprintError(f"--out names the PDF to write, so it must end in .pdf: {out}")
     require_writable([(files[0].path, out)], overwrite=overwrite)
     examples = make_examples(run, files, strength, refine=refine, device=device)
     pages = options.pages(examples, run.attack)
@@ -84,8 +86,7 @@ def _say(found: "Forecast", run: "Run", *, refined: bool) -> None:
     print(f"On screen: {found.on_screen_in_words}.")
     control = "" if found.clean_on_paper is None else f"; clean control right in {found.clean_on_paper:.0%}"
     print(f"On paper, simulated: {found.on_paper:.0%} of frames fooled{control}.")
-    print(found.results.conditions)
-    print(found.results.conditions)
+    print(found.results.conditions, *found.results.notes, sep="\n")
     if found.is_doubtful:
         print(
             "This print may well fail." + ("" if refined else " Add --refine to tune it for these pictures.")

@@ -3,7 +3,8 @@
 import json
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import TypeVar
 
 from core.jobs import Countdown, Job, Progress, finish, spell_duration
@@ -20,9 +21,13 @@ def print_json(value: object, *, indent: int | None = 2) -> None:
     print(json.dumps(value, indent=indent), flush=True)
 
 
-def with_progress(job: Job[T]) -> T:
-    if not sys.stderr.isatty():
-        return finish(job, _log())
+def with_progress(job: Job[T], also: Callable[[Progress], object] = lambda _: None) -> T:
+    with _bar() if sys.stderr.isatty() else nullcontext(_log()) as show:
+        return finish(job, lambda step: (also(step), show(step)))
+
+
+@contextmanager
+def _bar() -> Iterator[Callable[[Progress], None]]:
     from rich import progress as bars
     from rich.console import Console
 
@@ -44,7 +49,7 @@ def with_progress(job: Job[T]) -> T:
                 task, description=step.stage, completed=step.done, total=step.total or 1, left=left
             )
 
-        return finish(job, show)
+        yield show
 
 
 def _log() -> Callable[[Progress], None]:

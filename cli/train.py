@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -7,6 +8,7 @@ from cli.options import Device, Json, Model, Others
 from cli.terminal import print_json, tell, with_progress
 from core.classifiers.description import DEFAULT_CLASSIFIER
 from core.errors import FoolprintError
+from core.jobs import Job, Progress
 from core.luta.settings import Choices, Effort, Leakage, Norm, Recipe
 
 if TYPE_CHECKING:
@@ -37,8 +39,8 @@ def train(
     ] = None,
     iterations: Annotated[int | None, Option(help="Train for at most this many iterations.")] = None,
     seed: Annotated[int | None, Option(help="Default: 0.")] = None,
-    first_moment: Annotated[bool | None, Option(help="Average the gradient. Default: on.")] = None,
-    second_moment: Annotated[bool | None, Option(help="Scale by its size. Default: on.")] = None,
+    first_moment: Annotated[bool | None, Option(help="The paper recipe's momentum. Default: on.")] = None,
+    second_moment: Annotated[bool | None, Option(help="Scale each pixel's step. Default: on.")] = None,
     device: Device = "auto",
     resume: Annotated[bool, Option("--resume", help="Continue the run in --out.")] = False,
     harden: Annotated[
@@ -75,24 +77,19 @@ def train(
         return
     if resume and out is None:
         raise FoolprintError("--resume needs --out, the run to continue.")
-    if harden and (resume or model or source or others or source_class or target):
-        raise FoolprintError("--harden takes its classifier, pictures and target from the run.")
+    if harden and (resume or target):
+        raise FoolprintError("--harden starts a new run, with the old one's target.")
     if not (resume or harden or (source and target)):
         raise FoolprintError("train needs --source and --target.")
     from core.luta import training
 
     if harden:
-        job = training.harden(harden, device, out, given)
+        job = training.harden(harden, device, out, inputs, model, given)
     elif resume and out:
         job = training.resume(out, device, inputs, model, target, given)
     else:
         job = training.train(model or DEFAULT_CLASSIFIER, device, inputs, target or "", Choices(**given), out)
-    try:
-        run = with_progress(job)
-    except KeyboardInterrupt:
-        _say_how_to_resume(out)
-        raise
-    _report(run, json)
+    _report(_follow(job), json)
 
 
 def _estimate(model: str, device: str, choices: Choices, json: bool) -> None:
@@ -108,13 +105,21 @@ def _estimate(model: str, device: str, choices: Choices, json: bool) -> None:
         print(f"Training takes {pace.estimate(settings)} on this machine.")
 
 
-def _say_how_to_resume(out: Path | None) -> None:
-    from core.runs.store import MANIFEST, runs_folder
+def _follow(job: "Job[Run]") -> "Run":
+    from core.luta.records import TrainingProgress
 
-    if out is None:
-        tell(f"Any progress is saved in {runs_folder()}. Continue with: train --resume --out RUN")
-    elif (out / MANIFEST).exists():
-        tell(f"Progress is saved in {out}. Add --resume to continue.")
+    folder = None
+
+    def note_folder(progress: Progress) -> None:
+        nonlocal folder
+        folder = progress.folder if isinstance(progress, TrainingProgress) else folder
+
+    try:
+        return with_progress(job, note_folder)
+    except KeyboardInterrupt:
+        if folder:
+            tell(f"Progress is saved. To continue: foolprint train --resume --out {shlex.quote(str(folder))}")
+        raise
 
 
 def _report(run: "Run", json: bool) -> None:

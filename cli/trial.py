@@ -56,7 +56,7 @@ def trial(
     from capture.trials.guide import FRAMES_PER_SHOWING, Guide
     from capture.trials.recording import Recorder
     from capture.trials.results import conclude
-    from capture.trials.trial import Trial, prints_of, training_notes
+    from capture.trials.trial import Trial, prints_of
     from cli.camera import REHEARSAL, require_working
     from cli.pictures import make_examples
     from core.classifiers.prediction import open_predictor
@@ -101,7 +101,7 @@ def trial(
             with_progress(
                 scoring.rehearse(done, opened.attack, options, FRAMES_PER_SHOWING, recorder=recorder)
             )
-    done.notes += training_notes((done.prints[key] for key in {held.key for held in done.showings}), opened)
+    done.note_training_pictures(opened)
     results = conclude(done)
     _report(results, json)
     if out:

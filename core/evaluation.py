@@ -9,7 +9,7 @@ from core.attacks import misfit
 from core.classifiers.prediction import open_predictor
 from core.errors import FoolprintError
 from core.images.dataset import DistinctReader
-from core.images.folders import PictureFile, require_pictures
+from core.images.folders import PictureFile, find_class_pictures, no_pictures_in, require_pictures
 from core.images.pixels import Pixels
 from core.jobs import Job, Progress
 from core.metrics import Results, Scorer
@@ -31,10 +31,11 @@ def evaluate(
     problem = misfit(run.attack, classes.identity)
     if problem and not problem.usable:
         raise FoolprintError(problem.explanation)
-    source_files = require_pictures(sources, classes)
-    if len({file.label for file in source_files}) > 1:  # a whole dataset: take the source's classes from it
-        own = [file for file in source_files if file.label is not None and aim.is_source(file.label)]
-        source_files = own or source_files
+    if not aim.fits(classes):
+        raise FoolprintError(f"{classes.identity.title} does not have the classes of {aim}.")
+    source_files = list(find_class_pictures(sources, classes, aim.source))
+    if not source_files:
+        raise no_pictures_in(sources)
     other_files = require_pictures(others, classes) if others else []
 
     scorer, reader, trained_on = Scorer(run.attack, predictor), DistinctReader(classes.side), run.trained_on

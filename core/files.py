@@ -65,6 +65,11 @@ def recall(name: str, kind: type[T]) -> T | None:
         return None
 
 
+def as_text(name: str) -> str:
+    """A file's name on Linux may hold bytes that are no text."""
+    return name.encode(errors="replace").decode()
+
+
 def unused_path(parent: Path, stem: str) -> Path:
     candidates = (parent / f"{stem}-{number}" for number in itertools.count(1))
     return next(path for path in candidates if not path.exists())

@@ -25,7 +25,7 @@ class Picture:
     unseen: bool  # by the current run's training
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class RemoteClassifier:
     """It lives in a worker process: `predict` blocks, so call it from a task."""
 
@@ -53,7 +53,8 @@ class Session(QObject):
         self._added: list[tuple[str, Pixels]] = []
         self.predicting = Worker()
         self.training = Worker(background=True)
-        self.errands = Worker(background=True)  # downloads and PDFs, which should not wait for training
+        self.errands = Worker(background=True)  # PDFs, which should not wait for training
+        self.fetching = Worker(background=True)  # nor for a download
         self.loading = Task(self)
         self.loading.succeeded.connect(self._classifier_loaded)
         self.loading.failed.connect(self.trouble)
@@ -72,8 +73,6 @@ class Session(QObject):
         self.classifier_changed.emit()
 
     def use_run(self, run: Run | None) -> None:
-        if run and self.run and run.manifest.classifier.side != self.run.manifest.classifier.side:
-            self._added.clear()  # they were prepared for another input size
         self._abandon_refining()
         self.run, self.strength, self.refined = run, 1.0, None
         self._list_pictures()
@@ -81,9 +80,13 @@ class Session(QObject):
             self.use_classifier(run.manifest.classifier.name)
         self.run_changed.emit()
 
+    def retitle(self, title: str) -> None:
+        if self.run:
+            self.run = replace(self.run, manifest=replace(self.run.manifest, title=title))
+            self.run_changed.emit()
+
     def add_pictures(self, named: Sequence[tuple[str, Pixels]]) -> None:
-        side = self.run.manifest.classifier.side if self.run else 0
-        self._added[:0] = [(name, pixels) for name, pixels in named if len(pixels) == side]
+        self._added[:0] = named
         self._list_pictures()
 
     def show_picture(self, picture: Picture) -> None:
@@ -143,7 +146,7 @@ class Session(QObject):
         return self.run.attack.aim if self.run.attack.aim.fits(self.classifier.description) else None
 
     def close(self) -> None:
-        for worker in (self.training, self.errands, self.predicting):
+        for worker in (self.training, self.errands, self.fetching, self.predicting):
             worker.close()
 
     @contextmanager
@@ -172,7 +175,8 @@ class Session(QObject):
     def _list_pictures(self) -> None:
         self.pictures = []
         if run := self.run:
-            gallery = run.manifest.gallery
+            gallery, side = run.manifest.gallery, run.manifest.classifier.side
+            self._added = [each for each in self._added if len(each[1]) == side]  # the rest suit another size
             self.pictures += [Picture(n, pixels, not run.has_seen(pixels)) for n, pixels in self._added]
             self.pictures += [
                 Picture(n, p, gallery.held_out) for n, p in zip(gallery.names, run.gallery, strict=False)

@@ -19,7 +19,7 @@ class Guide:
     def __init__(self, trial: Trial, roles: tuple[Role, ...], recorder: Recorder | None = None) -> None:
         self.trial, self._recorder = trial, recorder
         self._steps = [Held(key, role) for key in trial.prints for role in roles]
-        self._planned = len(self._steps)
+        self._planned, self._planned_prints = len(self._steps), len(trial.prints)
         self._held_since = math.inf  # when the user said that the print is in place
         self._last_taken = -math.inf
         self._ended = False
@@ -47,9 +47,12 @@ class Guide:
     def prompt(self) -> str:
         if (step := self.step) is None:
             return f"Hold up each marked sheet for a few seconds. Prints seen: {len(self.trial.prints)}."
-        name = self.trial.prints[step.key].name
+        wanted = self.trial.prints[step.key]
+        name = wanted.name + " (refined)" * (wanted.refined and step.role is Role.ADVERSARIAL)
         if self.trial.reader.mode is Mode.MARKED:
-            return f"Hold up the sheet with {name}."
+            unplanned = len(self.trial.prints) - self._planned_prints
+            aside = f" Sheets that differ from it count too ({unplanned} so far): finish when you are done."
+            return f"Hold up the sheet with {name}." + aside * bool(unplanned)
         return (
             f"Fill the square with the {step.role} print of {name}." if self.awaits_user else "Hold it there…"
         )

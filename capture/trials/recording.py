@@ -25,6 +25,7 @@ class ListedPrint:
     name: str
     aim: Aim
     refined: bool
+    made_by: str
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Recorder:
         listed = []
         for each in trial.prints.values():
             if each.example:
-                listed.append(ListedPrint(each.key, each.name, each.aim, each.refined))
+                listed.append(ListedPrint(each.key, each.name, each.aim, each.refined, each.made_by))
                 write_png(_print_path(folder, each.key, Role.CLEAN), each.example.clean)
                 write_png(_print_path(folder, each.key, Role.ADVERSARIAL), each.example.adversarial)
         index = Index(FORMAT_VERSION, trial.reader.mode, trial.simulated, tuple(listed))
@@ -62,7 +63,7 @@ def open_recording(folder: Path) -> tuple[Index, list[Print]]:
         if not each.key.isalnum():
             raise FoolprintError(f'{folder / INDEX} is damaged: "{each.key}" is no print\'s key.')
         clean, adversarial = (read_whole(_print_path(folder, each.key, role), 1024) for role in Role)
-        example = Example(clean, adversarial, "", each.refined)
+        example = Example(clean, adversarial, each.made_by, each.refined)
         prints.append(Print(each.key, each.name, each.aim, each.refined, example))
     return index, prints
 

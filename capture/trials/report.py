@@ -27,18 +27,21 @@ def as_csv(results: TrialResults) -> bytes:
         "colour_corrected": results.colour_corrected,
         "simulated": results.simulated,
     }
-    table = csv.DictWriter(text, ["scope", "name", "aim", "refined", *conditions, *columns])
+    table = csv.DictWriter(
+        text, ["scope", "name", "aim", "attack", "refined", *conditions, *columns, "notes"]
+    )
     table.writeheader()
     for result in results.prints:
         cells: dict[str, object] = {
             "name": _as_text(result.print.name),
             "aim": _as_text(str(result.print.aim)),
+            "attack": _as_text(result.print.made_by),
         }
         for metric, found in result.rates.items():
             if found:
                 cells |= {metric: round(found.value, 4), f"{metric}_count": found.count}
         table.writerow({"scope": "print", "refined": result.print.refined, **conditions, **cells})
-    cells = {}
+    cells = {"notes": _as_text(" ".join(results.notes))}
     for metric in METRICS:
         if overall := results.overall(metric):
             low, high = (round(end, 4) for end in overall.interval)

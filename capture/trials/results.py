@@ -70,6 +70,7 @@ class TrialResults:
         """What must stand beside any of these figures."""
         facts = ["Simulated printer and camera"] * self.simulated + [self.classifier, MODE_WORDS[self.mode]]
         facts += ["colour corrected"] * self.colour_corrected
+        facts += sorted({result.print.made_by for result in self.prints} - {""})
         facts += [f"{self.refined} of {len(self.prints)} refined, not universal"] * bool(self.refined)
         return " · ".join(facts)
 

@@ -46,7 +46,7 @@ def score_files(
     place: Path, judge: Judge, mode: Mode, prints: Sequence[Print], aim: Aim | None
 ) -> Job[Trial]:
     """`prints` and `aim` are what is known of the paper in the pictures. A recording knows its own."""
-    place = place.parent if place.name == INDEX else place
+    place = _recording_at(place) or place
     if (place / INDEX).is_file():
         index, recorded = open_recording(place)
         if mode not in (Mode.AUTO, index.mode):
@@ -101,6 +101,15 @@ def pages_of(trial: Trial, attack: Attack, options: SheetOptions) -> Iterator[tu
         pages = options.pages([(each.name, each.example) for each in group if each.example], attack)
         for page, role in zip(pages, (Role.ADVERSARIAL, Role.CLEAN), strict=False):
             yield page, Held(group[0].key, role)
+
+
+def _recording_at(place: Path) -> Path | None:
+    """The recording around or inside `place`. Taken for plain photos, simulated frames would pass as real."""
+    around = [folder for folder in (place, *place.resolve().parents[:3]) if (folder / INDEX).is_file()]
+    found = around or [index.parent for index in place.rglob(INDEX)]
+    if len(found) > 1:
+        raise FoolprintError(f"{place} holds {len(found)} recordings. Choose one of them.")
+    return found[0] if found else None
 
 
 def _mode_of(files: list[PictureFile], judge: Judge) -> Mode:

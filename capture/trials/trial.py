@@ -11,7 +11,7 @@ import numpy as np
 from capture.reading import FrameReader, Mode, Reading, Sighting
 from core.attacks import Attack, Example
 from core.classifiers.description import Label
-from core.classifiers.verdicts import Aim, Guess
+from core.classifiers.verdicts import Aim, Guess, Verdict
 from core.errors import FoolprintError
 from core.images.pixels import Pixels
 from core.runs.store import Run
@@ -31,17 +31,16 @@ class Print:
     refined: bool
     example: Example | None = None  # None for a marked sheet that is known only from its code
 
+    @property
+    def made_by(self) -> str:
+        return self.example.made_by if self.example else ""
+
 
 def prints_of(examples: Iterable[tuple[str, Example]], attack: Attack) -> list[Print]:
     return [
         Print(key_of(print_id(example)), name, attack.aim, example.refined, example)
         for name, example in examples
     ]
-
-
-def training_notes(prints: Iterable[Print], run: Run | None) -> list[str]:
-    seen = sum(run.has_seen(each.example.clean) for each in prints if each.example) if run else 0
-    return [f"Prints of pictures that the attack was trained on: {seen}."] if seen else []
 
 
 def key_of(number: int) -> str:
@@ -100,6 +99,20 @@ class Trial:
         if foreign and FOREIGN not in self.notes:
             self.notes.append(FOREIGN)
         return bool(seen)
+
+    def share_of_takes(self, role: Role, verdict: Verdict, takes: int) -> float:
+        """Where every print was photographed `takes` times. A frame that lost the sheet counts against."""
+        judged = [
+            p.aim.judge(label)
+            for p in self.prints.values()
+            for label in self.showings[Held(p.key, role)].labels
+        ]
+        return judged.count(verdict) / (takes * len(self.prints))
+
+    def note_training_pictures(self, run: Run | None) -> None:
+        examples = (self.prints[key].example for key in {held.key for held in self.showings})
+        if run and (seen := sum(run.has_seen(example.clean) for example in examples if example)):
+            self.notes.append(f"Prints of pictures that the attack was trained on: {seen}.")
 
     def frames_of(self, held: Held) -> int:
         return len(self.showings[held].labels) if held in self.showings else 0

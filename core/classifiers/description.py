@@ -1,6 +1,7 @@
 """What a classifier is called, what it takes and what it can answer. Needs no torch."""
 
 import difflib
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,6 +24,11 @@ class Label:
 
     index: int
     name: str
+
+    @property
+    def key(self) -> str:
+        """The text by which `Description.find` finds exactly this class."""
+        return f"#{self.index}"
 
 
 @dataclass(frozen=True)
@@ -62,16 +68,18 @@ class Description:
     def find(self, text: str) -> Label:
         """The class meant by a name in any letter case, a WordNet ID or an index."""
         title, count = self.identity.title, len(self.synonyms)
-        if text.strip().isdecimal():
-            if int(text) >= count:
-                raise FoolprintError(f"{title} has no class {text}: its indices run from 0 to {count - 1}.")
-            return self.label(int(text))
         matches = self.classes_called(text)
+        if index := re.fullmatch(r"(#?)(\d{1,9})", text.strip()):
+            # A class may be called "2". Then "#2" is the way to say the index.
+            matches = sorted({*matches, *[int(index[2])] * (int(index[2]) < count)})
+            if not matches:
+                raise FoolprintError(f"{title} has no class {text}: its indices run from 0 to {count - 1}.")
         if len(matches) == 1:
             return self.label(matches[0])
         if matches:
             candidates = " or ".join(self._spell_out(index) for index in matches)
-            raise FoolprintError(f'"{text}" names several classes. Give the index: {candidates}.')
+            form = f", written as #{matches[0]}" if index else ""
+            raise FoolprintError(f'"{text}" names several classes. Give the index{form}: {candidates}.')
         names = self._classes_by_name
         near = [name for name in names if _fold(text) in name.split()]
         near = near[:5] or difflib.get_close_matches(_fold(text), names)

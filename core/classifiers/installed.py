@@ -72,6 +72,10 @@ def _describe(identity: Identity, config: dict[str, Any]) -> Description:
     from timm.data import ImageNetInfo, infer_imagenet_subset
 
     if names := config.get("label_names"):
+        if len(names) != config["num_classes"]:
+            raise FoolprintError(
+                f"{identity.name} has {config['num_classes']} classes and {len(names)} label_names."
+            )
         return Description(identity, tuple((str(name),) for name in names))
     if subset := infer_imagenet_subset(config):
         imagenet = ImageNetInfo(subset)

@@ -55,7 +55,11 @@ class DistinctReader:
 
     def notes(self) -> list[str]:
         notes = failure_notes(self.failures)
-        return [*notes, f"Duplicates left out: {self.duplicates}."] if self.duplicates else notes
+        return (
+            [*notes, f"Duplicates and near-duplicates left out: {self.duplicates}."]
+            if self.duplicates
+            else notes
+        )
 
 
 def failure_notes(failures: Sequence[str]) -> list[str]:
@@ -76,8 +80,8 @@ def sample(files: Iterable[PictureFile], role: str, notes: list[str]) -> list[Pi
     chosen = heapq.nsmallest(MAX_PICTURES, files, key=lot)
     if found > len(chosen):
         notes.append(f"Used {len(chosen):,} of the {found:,} {role} pictures.")
-    # Test files go last: of two duplicates, the one read first stays.
-    return sorted(chosen, key=lambda file: (file.for_testing, file.path))
+    # Of two duplicates the first stays: not the one for testing, nor the copy in a subfolder.
+    return sorted(chosen, key=lambda file: (file.for_testing, len(file.relative.parts), file.path))
 
 
 def split(items: Sequence[Item], store: PictureStore, max_held_out: int) -> tuple[list[Item], list[Item]]:

@@ -2,16 +2,17 @@
 
 import csv
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from core.classifiers.description import Description
+from core.classifiers.description import Description, Label
 from core.errors import FoolprintError
 from core.images.samples import resolve
 
 _EXTENSIONS = "jpg jpeg jfif png webp avif heic heif tif tiff gif bmp ppm pgm"
 SUFFIXES = tuple(f".{extension}" for extension in _EXTENSIONS.split())
+SYSTEM_FOLDERS = (".", "__MACOSX", "lost+found", "$RECYCLE.BIN", "System Volume Information", "@eaDir")
 TEST_FOLDERS = {"val", "valid", "validation", "test"}
 IMAGENET_VAL_LABELS = "LOC_val_solution.csv"
 
@@ -34,6 +35,19 @@ def find_pictures(places: Iterable[str | Path], classes: Description | None = No
             yield from _walk(place, classes, visited)
         else:
             raise FoolprintError(f"There is no file or folder {place}.")
+
+
+def find_class_pictures(
+    places: Sequence[str], classes: Description, wanted: Sequence[Label]
+) -> Iterator[PictureFile]:
+    """Out of a dataset with several class folders, those of the wanted classes; out of anything else, all."""
+    named, indices = (
+        {file.label for file in find_pictures(places, classes)} - {None},
+        {w.index for w in wanted},
+    )
+    if len(named) > 1 and not named & indices:
+        raise FoolprintError(f"{', '.join(places)} has no class folder for {wanted[0].name}.")
+    return (file for file in find_pictures(places, classes) if len(named) < 2 or file.label in indices)
 
 
 def require_pictures(places: Iterable[str | Path], classes: Description | None = None) -> list[PictureFile]:
@@ -59,11 +73,12 @@ def _walk(root: Path, classes: Description | None, visited: set[Path]) -> Iterat
     listed_ids = _imagenet_val_ids(root)
     for directory, subfolders, filenames in os.walk(root, followlinks=True, onerror=refuse):
         folder = Path(directory)
-        if folder.resolve() in visited:  # a link back up the tree, or a folder named twice
+        # A link back up the tree, a folder named twice, or a run that was saved among its photos.
+        if folder.resolve() in visited or {"manifest.json", "thumbnail.png"} <= set(filenames):
             subfolders.clear()
             continue
         visited.add(folder.resolve())
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith((".", "__MACOSX")))
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith(SYSTEM_FOLDERS))
         inside = folder.relative_to(root)
         labels = (class_called(name) for name in reversed((Path(os.path.abspath(root)).name, *inside.parts)))  # noqa: PTH100
         folder_label = next((label for label in labels if label is not None), None)

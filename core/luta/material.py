@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,7 @@ from core.classifiers.description import Description, Label
 from core.classifiers.verdicts import Aim, Guess, Predict, top_guesses
 from core.errors import FoolprintError
 from core.images.dataset import DistinctReader, Item, sample, split
-from core.images.folders import PictureFile, find_pictures, no_pictures_in
+from core.images.folders import find_class_pictures, find_pictures, no_pictures_in
 from core.images.store import PictureStore
 from core.jobs import Job, Progress
 from core.luta.settings import Settings
@@ -31,7 +31,7 @@ class Material:
     held_out_sources: list[Item]
     held_out_others: list[Item]
     notes: tuple[str, ...]
-    sha256: str  # of every picture read, to notice a folder that changed before resuming
+    sha256: str  # of every picture and its role, to notice a folder that changed before resuming
 
     @property
     def fingerprints(self) -> np.ndarray:
@@ -58,11 +58,16 @@ class Gatherer:
             "non-source",
             notes,
         )
-        source_files = sample(self._source_files(inputs, source_class), "source", notes)
+        candidate_files = find_pictures(inputs.sources, self.classes)
+        if source_class:
+            candidate_files = find_class_pictures(inputs.sources, self.classes, [source_class])
+        source_files = sample(candidate_files, "source", notes)
         found = yield from reader.load(source_files, self.store, "Reading source pictures")
         if not found:
             raise FoolprintError(reader.failures[0]) if reader.failures else no_pictures_in(inputs.sources)
         sources, held_out_sources = split(found, self.store, MAX_HELD_OUT_SOURCES)
+        if any(item.file.for_testing for item in held_out_sources):
+            notes.append("The source's own val or test folder gives the held-out pictures.")
         aim = Aim((yield from self._source_labels(sources, source_class, target)), target)
 
         other_files = [file for file in other_files if file.label not in aim.indices]
@@ -79,19 +84,12 @@ class Gatherer:
             held_out_sources,
             held_out_others,
             (*notes, *reader.notes()),
-            hashlib.sha256(b"".join(sorted(self.store.digests))).hexdigest(),
+            self._digest(sources, held_out_sources, candidates, held_out_others),
         )
 
-    def _source_files(self, inputs: Inputs, source_class: Label | None) -> Iterator[PictureFile]:
-        """Out of class folders, a source class picks its own; it merely names a folder that has none."""
-        files = find_pictures(inputs.sources, self.classes)
-        if source_class is None:
-            return files
-        labels = {file.label for file in files}
-        if labels - {None} and source_class.index not in labels:
-            raise FoolprintError(f"{', '.join(inputs.sources)} has no class folder for {source_class.name}.")
-        wanted = source_class.index if source_class.index in labels else None
-        return (file for file in find_pictures(inputs.sources, self.classes) if file.label == wanted)
+    def _digest(self, *groups: list[Item]) -> str:
+        joined = (b"".join(self.store.digests[item.row] for item in group) for group in groups)
+        return hashlib.sha256(b"|".join(joined)).hexdigest()
 
     def _source_labels(self, items: list[Item], given: Label | None, target: Label) -> Job[tuple[Label, ...]]:
         named = Counter(given.index if given else item.file.label for item in items)
@@ -118,13 +116,16 @@ class Gatherer:
         doubtful = [item for item in items if min_confidence or item.file.label is None]
         found = yield from self._guesses(doubtful, "Looking at the other pictures")
         guesses = {item.row: guess for item, guess in zip(doubtful, found, strict=True)}
+        # As for the source, one folder's name counts only if the classifier ever agrees.
+        named = {item.file.label for item in items}
+        misnamed = len(named) == 1 and not named & {guess.label.index for guess in found}
         usable = []
         for item in items:
             guess = guesses.get(item.row) or Guess(self.classes.label(item.file.label or 0), 1.0)
             label = guess.label.index
             if (
                 label not in aim.indices
-                and item.file.label in (None, label)
+                and (misnamed or item.file.label in (None, label))
                 and guess.confidence >= min_confidence
             ):
                 usable.append((item, label))

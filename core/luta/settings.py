@@ -99,7 +99,7 @@ def default_eta(norm: Norm, side: int) -> float:
 
 _FAST_ITERATIONS = {Effort.QUICK: 100, Effort.STANDARD: 440, Effort.THOROUGH: 1900}
 _LEAKAGE_WEIGHTS = {Leakage.IGNORE: 0.0, Leakage.LOOSE: 0.4, Leakage.BALANCED: 0.7, Leakage.STRICT: 1.4}
-_PRINT_ITERATIONS = {Effort.QUICK: 300, Effort.STANDARD: 1700, Effort.THOROUGH: 5000}
+_PRINT_ITERATIONS = {Effort.QUICK: 300, Effort.STANDARD: 1500, Effort.THOROUGH: 5000}
 _PRINT_LEAKAGE_WEIGHTS = {Leakage.IGNORE: 0.0, Leakage.LOOSE: 0.1, Leakage.BALANCED: 0.3, Leakage.STRICT: 1.0}
 
 
@@ -117,10 +117,24 @@ class Choices:
     first_moment: bool = True
     second_moment: bool = True
 
+    def unused(self) -> list[str]:
+        """Remarks on what was picked but has no part in the recipe."""
+        if self.recipe is not Recipe.PAPER:
+            return (
+                [] if self.first_moment else [f"The {self.recipe} recipe has no first moment to switch off."]
+            )
+        if self.effort is not Effort.STANDARD or self.leakage in (Leakage.LOOSE, Leakage.STRICT):
+            return ["The paper recipe has no levels of effort or leakage."]
+        return []
+
     def settings(self, side: int) -> Settings:
         unbounded = self.norm is Norm.NONE
         if unbounded and self.eta is not None:
             raise FoolprintError("An unbounded perturbation has no strength (eta) to set.")
+        if self.norm is Norm.L2 and self.eta is not None and 0 < self.eta < 1 + side / 16:
+            raise FoolprintError(
+                f"An l2 strength is in grey levels (0..255), and {self.eta:g} would round to nothing."
+            )
         paper = Settings(
             recipe=self.recipe,
             norm=self.norm,

@@ -10,6 +10,7 @@ from typing import Any
 
 from core.classifiers.installed import install
 from core.errors import FoolprintError
+from core.files import as_text
 from core.images.samples import resolve
 from core.images.store import PictureStore
 from core.jobs import Job
@@ -26,6 +27,7 @@ from core.runs.store import Run
 
 CHECKPOINT_SECONDS = 10
 MAX_GALLERY = 50
+UNMOVED = Inputs(())
 RESUMING_STATE = ("first_moment", "second_moment", "latent")
 
 
@@ -52,8 +54,10 @@ def train(
             pictures_sha256=material.sha256,
             training_sources=len(material.sources),
             training_others=len(material.others),
-            gallery=Gallery(tuple(item.file.path.name for item in shown), bool(material.held_out_sources)),
-            notes=material.notes,
+            gallery=Gallery(
+                tuple(as_text(item.file.path.name) for item in shown), bool(material.held_out_sources)
+            ),
+            notes=tuple(map(as_text, (*choices.unused(), *material.notes))),
         )
         loop = Loop(bench.probe, settings, State.initial(side, bench.probe.device))
         folder = (out or runs.unused_folder(manifest.title)).resolve()
@@ -64,20 +68,25 @@ def train(
 
 
 def harden(
-    folder: Path, device: str, out: Path | None, restated: Mapping[str, Any] | None = None
+    folder: Path,
+    device: str,
+    out: Path | None,
+    moved: Inputs = UNMOVED,
+    model: str | None = None,
+    restated: Mapping[str, Any] | None = None,
 ) -> Job[Run]:
     """A new run for paper, from the pictures, target and choices of an earlier one."""
     manifest = runs.read_manifest(folder)
     assert manifest.aim.target
     choices = replace(manifest.choices, **{"recipe": Recipe.PRINT, "iterations": None, **(restated or {})})
-    target = str(manifest.aim.target.index)
-    return (yield from train(manifest.classifier.name, device, manifest.inputs, target, choices, out))
+    inputs, target = manifest.inputs.updated(moved), manifest.aim.target.key
+    return (yield from train(model or manifest.classifier.name, device, inputs, target, choices, out))
 
 
 def resume(
     folder: Path,
     device: str,
-    moved: Inputs | None = None,
+    moved: Inputs = UNMOVED,
     model: str | None = None,
     target: str | None = None,
     restated: Mapping[str, Any] | None = None,
@@ -103,10 +112,7 @@ def resume(
             raise FoolprintError(
                 f"Cannot resume with another {' or '.join(changed)} than the run began with."
             )
-        if manifest.results:
-            return run
-        was, now = manifest.inputs, moved or manifest.inputs
-        inputs = _absolute(replace(was, sources=now.sources or was.sources, others=now.others or was.others))
+        inputs = _absolute(manifest.inputs.updated(moved))
         with closing(PictureStore(side)) as store:
             bench = yield from set_up(
                 installed, device, store, inputs, manifest.aim.target, manifest.settings
@@ -116,7 +122,9 @@ def resume(
                 raise FoolprintError(
                     f"Cannot resume: the pictures in {places} have changed since the run began."
                 )
-            run = replace(run, manifest=replace(manifest, inputs=inputs))
+            run = replace(
+                run, manifest=replace(manifest, inputs=inputs, classifier=installed.description.identity)
+            )
             return (yield from _carry_on(run, _restore(run, bench.probe), bench))
 
 
@@ -127,6 +135,10 @@ def _absolute(inputs: Inputs) -> Inputs:
     for place in sources + others:
         if not Path(place).exists():
             raise FoolprintError(f"There is no file or folder {place}.")
+        if as_text(place) != place:
+            raise FoolprintError(
+                f"Rename {as_text(place)}: its name is not UTF-8, so a run cannot record it."
+            )
     return replace(inputs, sources=sources, others=others)
 
 

@@ -22,6 +22,14 @@ class Inputs:
     others: tuple[str, ...] = ()
     source_class: str | None = None
 
+    def updated(self, given: "Inputs") -> "Inputs":
+        """With whatever is given anew, such as folders that have moved."""
+        return Inputs(
+            given.sources or self.sources,
+            given.others or self.others,
+            given.source_class or self.source_class,
+        )
+
 
 @dataclass(frozen=True)
 class Gallery:

@@ -19,7 +19,7 @@ from core.runs.store import REFINED, Run
 STAGE = "Refining"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Refined:
     """An attack with some pictures refined. Any other picture gets the universal attack."""
 
@@ -49,7 +49,7 @@ class Refined:
             return example
         change = self.pictures[self.key(clean)].astype(np.int16) - clean
         adversarial = np.clip(clean + np.rint(change * strength), 0, 255).astype(np.uint8)
-        made_by = f"{example.made_by}; refined, not universal"
+        made_by = f"{example.made_by}, refined (not universal)"
         return replace(example, adversarial=adversarial, made_by=made_by, refined=True)
 
 

@@ -52,9 +52,7 @@ class AttackForm(QFrame):
     @property
     def inputs(self) -> Inputs:
         chosen = self.sources.chosen_class
-        return Inputs(
-            tuple(self.sources.places), tuple(self.others.places), str(chosen.index) if chosen else None
-        )
+        return Inputs(tuple(self.sources.places), tuple(self.others.places), chosen.key if chosen else None)
 
     @property
     def missing(self) -> str:
@@ -93,7 +91,7 @@ class AttackForm(QFrame):
         if imagenette_folder().is_dir():
             self._imagenette_arrived(imagenette_folder())
         elif not self.downloading.busy:
-            self.downloading.run_in(self._session.errands, "core.images.imagenette:download_imagenette")
+            self.downloading.run_in(self._session.fetching, "core.images.imagenette:download_imagenette")
 
     def _imagenette_arrived(self, folder: Path) -> None:
         self._imagenette_zone.set_places([str(folder)])

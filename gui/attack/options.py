@@ -62,6 +62,7 @@ class TrainingOptions(QWidget):
             moment.setChecked(True)
         session.classifier_changed.connect(self._refresh)
         self._lay_out()
+        self._refresh()
 
     @property
     def choices(self) -> Choices:
@@ -91,6 +92,7 @@ class TrainingOptions(QWidget):
         self.strength.setEnabled(self.norm.value is not Norm.NONE)
         self.strength.refresh()
         self.effort.setEnabled(self.recipe.value is not Recipe.PAPER and not self.iterations.value())
+        self.first_moment.setEnabled(self.recipe.value is Recipe.PAPER)
         self.changed.emit()
 
     def _lay_out(self) -> None:

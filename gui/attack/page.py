@@ -37,6 +37,7 @@ class AttackPage(QWidget):
         self.training.failed.connect(session.trouble)
         self.training.ended.connect(self._training_ended)
         self.timing.succeeded.connect(self._timed)
+        self.timing.ended.connect(self._refresh_form)
         self._naming.succeeded.connect(self.form.classifier.suggest)
         session.classifier_changed.connect(self._classifier_changed)
         session.run_changed.connect(self._show_run)
@@ -59,7 +60,7 @@ class AttackPage(QWidget):
                 session.model,
                 session.device,
                 form.inputs,
-                str(target.index),
+                target.key,
                 form.options.choices,
                 None,
             )
@@ -125,7 +126,6 @@ class AttackPage(QWidget):
 
     def _timed(self, pace: Pace) -> None:
         self._pace = pace if self._session.classifier else None
-        self._refresh_form()
         self._naming.run_in(self._session.training, "core.classifiers.hub:classifier_names")
 
     def _refresh_form(self) -> None:
@@ -137,4 +137,4 @@ class AttackPage(QWidget):
             settings = form.options.choices.settings(classifier.description.side)
             form.hint.setText(f"Takes {self._pace.estimate(settings)} here.")
         else:
-            form.hint.setText("" if self.training.busy else "Timing this machine…")
+            form.hint.setText("Timing this machine…" if self.timing.busy else "")

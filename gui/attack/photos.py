@@ -60,7 +60,8 @@ class PhotoZone(QFrame):
         self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.class_choice = Choice[Label | None]({None: ""})
         self.class_choice.setAccessibleName("Source class")
-        self.class_choice.activated.connect(self._survey)
+        self._picked: list[Label | None] = []  # what the user chose, which outlasts a change of classifier
+        self.class_choice.activated.connect(self._pick)
         self.samples = QMenu(self)
         sample_button = button("Samples", role="link")
         sample_button.setMenu(self.samples)
@@ -92,7 +93,7 @@ class PhotoZone(QFrame):
             self.set_places(list(dict.fromkeys([*self.places, *places])))
 
     def set_places(self, places: Sequence[str]) -> None:
-        self.places = list(places)
+        self.places, self._picked = list(places), []
         self._start_afresh()
 
     def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
@@ -106,6 +107,10 @@ class PhotoZone(QFrame):
     def _add_folder(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Choose a folder of photos"):
             self.add_places([folder])
+
+    def _pick(self) -> None:
+        self._picked = [self.chosen_class]
+        self._survey()
 
     def _start_afresh(self) -> None:
         self.class_choice.offer({None: ""})
@@ -135,7 +140,9 @@ class PhotoZone(QFrame):
                 each: each.name for each in sorted(found.classes, key=lambda each: each.name.casefold())
             }
             self.class_choice.offer({**names, None: f"All {len(names)} classes"})
-            self.class_choice.setCurrentIndex(0)
+            self.class_choice.choose(
+                next(each for each in (*self._picked, *names) if each is None or each in names)
+            )
             self.class_choice.show()
             self._survey()
             return

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from PyQt6.QtCore import QStringListModel, Qt
 from PyQt6.QtWidgets import QComboBox, QCompleter, QLineEdit
 
-from core.classifiers.description import PAPER_CLASSIFIERS, Description
+from core.classifiers.description import PAPER_CLASSIFIERS, Description, Label
 from gui.session import Session
 
 
@@ -62,7 +62,7 @@ class TargetPicker(QLineEdit):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._indices: dict[str, int] = {}
+        self._suggested: dict[str, Label] = {}
         self.setPlaceholderText("Search the classes, e.g. zebra")
         self.setAccessibleName("Target")
         self.setClearButtonEnabled(True)
@@ -72,15 +72,18 @@ class TargetPicker(QLineEdit):
     @property
     def target(self) -> str:
         """An index if a suggestion was taken, else the text as typed."""
-        return str(self._indices.get(self.text(), self.text().strip()))
+        return self._suggested[self.text()].key if self.text() in self._suggested else self.text().strip()
 
     def _list_classes(self) -> None:
         if self._session.classifier:
-            self._indices = _entries(self._session.classifier.description)
-            self._names.setStringList(sorted(self._indices, key=str.casefold))
+            self._suggested = _entries(self._session.classifier.description)
+            self._names.setStringList(sorted(self._suggested, key=str.casefold))
 
 
-def _entries(classes: Description) -> dict[str, int]:
+def _entries(classes: Description) -> dict[str, Label]:
     texts = [", ".join(names) for names in classes.synonyms]
     uses = Counter(texts)
-    return {text if uses[text] == 1 else f"{text} (class {index})": index for index, text in enumerate(texts)}
+    return {
+        text if uses[text] == 1 else f"{text} (class {index})": classes.label(index)
+        for index, text in enumerate(texts)
+    }

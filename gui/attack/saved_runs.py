@@ -1,6 +1,5 @@
 """The saved runs: reopen, rename, delete."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from PyQt6.QtCore import QSize, Qt
@@ -105,7 +104,7 @@ class SavedRuns(QFrame):
             if accepted:
                 with self._session.reporting_trouble():
                     title = store.rename_run(run.folder, title).title
-                    self._session.use_run(replace(run, manifest=replace(run.manifest, title=title)))
+                    self._session.retitle(title)
                 self.refresh()
 
     def _delete(self) -> None:

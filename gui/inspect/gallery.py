@@ -103,7 +103,7 @@ class Gallery(QFrame):
         self.tally.setText("")
 
     def _mark_if_outdated(self) -> None:
-        wanted = (self._session.strength, id(self._session.judge))
+        wanted = (self._session.strength, self._session.judge, self._session.refined)
         if self.isVisible() and wanted != self._marked_for:
             first = self._marked_for is None
             self._forget_marks()
@@ -112,8 +112,8 @@ class Gallery(QFrame):
 
     def _mark_all(self) -> None:
         session = self._session
-        if session.run:
-            self.marking.run(mark(session.pictures, session.run.attack, session.strength, session.judge))
+        if session.attack:
+            self.marking.run(mark(session.pictures, session.attack, session.strength, session.judge))
 
     def _show_mark(self, marked: Marked) -> None:
         place, aim = int(marked.done), self._session.aim
@@ -129,7 +129,8 @@ class Gallery(QFrame):
             name = self._session.pictures[place].name
             item.setToolTip(plain_tooltip(f"{name}\n{VERDICT_WORDS[verdict]}: {marked.label.name}"))
             counts = list(self.verdicts.values())
+            parts = [f"{words}: {counts.count(each)}" for each, words in VERDICT_WORDS.items()]
             self.tally.setText(
-                " · ".join(f"{words}: {counts.count(each)}" for each, words in VERDICT_WORDS.items())
+                " · ".join(parts + ["some refined, not universal"] * bool(self._session.refined))
             )
         item.setIcon(untinted(thumbnail))

@@ -92,7 +92,11 @@ class LivePage(QWidget):
             self.banner.show_guess(sighting.guesses[0], aim)
             self.bars.show_guesses(sighting.guesses, aim)
             self.crop.show_pixels(sighting.crop)
-            what = f"the {sighting.role} picture" if sighting.role else "the central square"
+            what = (
+                f"the {'refined' if sighting.is_refined else sighting.role} picture"
+                if sighting.role
+                else "the central square"
+            )
             self.crop_caption.setText(f"The classifier sees {what}")
         else:
             self._clear_panel("No marked sheet in view")
@@ -150,6 +154,7 @@ class LivePage(QWidget):
         }
         for text, action in actions.items():
             self.trial_menu.addAction(text, partial(attempt, action))
+        self.trial_menu.addAction("Show the last results", self.trials.show_last)
         trial_button = button("Trial  ", icon="mdi6.clipboard-check-outline")
         trial_button.setMenu(self.trial_menu)
         self.mode.setMinimumWidth(160)

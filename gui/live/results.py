@@ -22,7 +22,7 @@ class ResultsDialog(QDialog):
         self.resize(900, 560)
         self.saving = Task(self)
         self._folder = Path()
-        self.outcome = label("Nothing is saved until you ask.", "muted", wrap=True)
+        self.outcome = label("The report is saved only if you ask.", "muted", wrap=True)
         self.save_button = button("Save CSV and PDF…", self._save, "primary")
         self.saving.succeeded.connect(self._saved)
         self.saving.failed.connect(self.outcome.setText)

@@ -1,7 +1,9 @@
 """Choosing a camera or a video and keeping it running. It runs only on request, and only while it shows."""
 
+import threading
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from PyQt6.QtCore import QTimer, pyqtSignal
@@ -36,6 +38,7 @@ class Stream(QWidget):
             f"No camera was found.\nPlug one in{', rehearse,' * bool(stand_ins)} or open a video."
         )
         self._pipeline: LivePipeline | None = None
+        self._receiving, self._streams_ended = threading.Lock(), 0
         self._wanted = False
         self._cameras: list[Camera] = []
         self._last_frame = 0.0
@@ -93,7 +96,7 @@ class Stream(QWidget):
         self._pipeline = LivePipeline(
             source,
             self._reader,
-            on_frame=self._receive,
+            on_frame=partial(self._receive, self._streams_ended),
             on_reading=self._reading_arrived.emit,
             on_trouble=self._trouble_arrived.emit,
         )
@@ -101,11 +104,14 @@ class Stream(QWidget):
     def _end(self, wait_seconds: float = 0) -> None:
         if self._pipeline:
             self._pipeline.stop(wait_seconds)
-        self._pipeline = None
+        with self._receiving:
+            self._pipeline, self._streams_ended = None, self._streams_ended + 1
 
-    def _receive(self, frame: Frame) -> None:
-        self._last_frame = time.monotonic()
-        self.video.receive(frame)
+    def _receive(self, stream: int, frame: Frame) -> None:
+        with self._receiving:
+            if stream == self._streams_ended:  # else it was on its way when its stream ended
+                self._last_frame = time.monotonic()
+                self.video.receive(frame)
 
     def _pass_on(self, reading: Reading) -> None:
         if self._pipeline and self.video.showing_video:
@@ -116,10 +122,12 @@ class Stream(QWidget):
         self.interrupted.emit()
 
     def _tick(self) -> None:
+        filming = self.video.showing_video and isinstance(self.sources.value, Camera)
+        if not (filming or self.listing.busy):
+            self.listing.call(list_cameras)
         if not self.video.showing_video:
-            if not self.listing.busy:
-                self.listing.call(list_cameras)
-        elif time.monotonic() - self._last_frame > SILENT_SECONDS:  # a read that hangs raises nothing
+            return
+        if time.monotonic() - self._last_frame > SILENT_SECONDS:  # a read that hangs raises nothing
             self._say("The camera has stopped sending pictures. Waiting for it…")
         else:
             self.ticked.emit()

@@ -12,10 +12,9 @@ from capture.trials.guide import Guide
 from capture.trials.recording import Recorder
 from capture.trials.results import TrialResults, conclude
 from capture.trials.scoring import Judge, pages_of, score_files
-from capture.trials.trial import Held, Print, Trial, prints_of, training_notes
+from capture.trials.trial import Held, Print, Trial, prints_of
 from core.errors import FoolprintError
 from core.files import data_folder, unused_path
-from core.jobs import Job
 from core.sheets.code import Role
 from core.sheets.options import Layout, SheetOptions
 from gui.live.results import ResultsDialog
@@ -37,10 +36,11 @@ class Trials(QObject):
         super().__init__(page)
         self._page, self._session, self._sheets = page, session, sheets
         self.dialog: ResultsDialog | None = None
+        self._last: Trial | None = None
         self.strip = TrialStrip()
         self.scoring = Task(self)
-        self.strip.finished.connect(self._conclude)
-        self.scoring.succeeded.connect(self._show)
+        self.strip.finished.connect(self._finished)
+        self.scoring.succeeded.connect(self._scored)
         self.scoring.failed.connect(session.trouble)
         session.classifier_changed.connect(self.strip.finish)  # one trial, one classifier
 
@@ -52,7 +52,6 @@ class Trials(QObject):
         if not prints and (rehearsal or mode is Mode.SQUARE):
             raise FoolprintError("This trial needs an attack and a picture. Only marked sheets need neither.")
         trial = Trial(judge.reader(mode), prints, simulated=rehearsal is not None)
-        trial.notes += training_notes(prints, self._session.run)
         recorder = None
         if record:
             recorder = Recorder(unused_path(recordings_folder(), f"{datetime.now():%Y-%m-%d}"), trial)
@@ -80,21 +79,28 @@ class Trials(QObject):
     def _prints(self) -> list[Print]:
         return prints_of(self._sheets.examples, self._session.attack) if self._session.attack else []
 
+    def show_last(self) -> None:
+        """The trial itself is kept, so that its results are never lost with a dialog or a worker."""
+        if self.dialog:
+            self.dialog.show()
+        elif trial := self._last:
+            self.scoring.call(lambda: conclude(trial))
+        else:
+            self._session.trouble.emit("There has been no trial yet.")
+
     def _score(self, place: Path, judge: Judge, mode: Mode) -> None:
         prints = self._prints()
+        self.scoring.run(score_files(place, judge, mode, prints, prints[0].aim if prints else None))
 
-        def job() -> Job[TrialResults]:
-            return conclude(
-                (yield from score_files(place, judge, mode, prints, prints[0].aim if prints else None))
-            )
-
-        self.scoring.run(job())
-
-    def _conclude(self, trial: Trial) -> None:
+    def _finished(self, trial: Trial) -> None:
         self.running.emit(False)
         if trial.showings:
-            self.scoring.call(lambda: conclude(trial))
+            self._scored(trial)
 
-    def _show(self, results: TrialResults) -> None:
-        self.dialog = ResultsDialog(self._page, self._session, results)
-        self.dialog.show()
+    def _scored(self, outcome: Trial | TrialResults) -> None:
+        if isinstance(outcome, Trial):
+            outcome.note_training_pictures(self._session.run)
+            self._last, self.dialog = outcome, None
+        else:
+            self.dialog = ResultsDialog(self._page, self._session, outcome)
+        self.show_last()

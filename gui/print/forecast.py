@@ -67,7 +67,8 @@ class ForecastCard(QFrame):
         facts = [f"On screen: {found.on_screen_in_words}"]
         if found.clean_on_paper is not None:
             facts.append(f"Clean control: right in {found.clean_on_paper:.0%} of simulated frames")
-        self.detail.setText(". ".join(facts + ["Refined, not universal"] * bool(found.results.refined)) + ".")
+        facts += ["Refined, not universal"] * bool(found.results.refined)
+        self.detail.setText(" ".join((*(f"{fact}." for fact in facts), *found.results.notes)))
         self._offer_help(doubtful=found.is_doubtful)
 
     def _offer_help(self, *, doubtful: bool) -> None:

@@ -7,8 +7,10 @@ import pypdfium2
 import pytest
 from PIL import Image
 
+from capture.forecast import forecast
 from capture.reading import OTHER_CLASSIFIER, Mode
 from capture.sources import Frame
+from capture.trials import scoring
 from capture.trials.guide import FRAMES_PER_SHOWING, Guide
 from capture.trials.recording import Recorder
 from capture.trials.report import as_csv, report_pages
@@ -43,7 +45,7 @@ def colour(letter, shade=0):
 def prints(*digital):
     """Each is a name and its clean and adversarial colours on screen."""
     examples = [
-        (name, Example(colour(clean, shade), colour(attacked, shade), "", refined=name == "b"))
+        (name, Example(colour(clean, shade), colour(attacked, shade), "a budget of 9", refined=name == "b"))
         for shade, (name, (clean, attacked)) in enumerate(digital)
     ]
     return prints_of(examples, ATTACK)
@@ -147,6 +149,8 @@ def test_a_recording_scores_the_same_again_and_otherwise_with_another_classifier
     always_green = Judge(other, lambda pictures: np.tile(np.float32([0, 1, 0]), (len(pictures), 1)))
     rescored = conclude(finish(score_files(tmp_path / "recording", always_green, Mode.AUTO, [], None)))
     assert (rescored.overall("fooling").share, rescored.overall("clean_accuracy").share) == (1, 0)
+    inside = conclude(finish(score_files(tmp_path / "recording" / "frames", JUDGE, Mode.AUTO, [], None)))
+    assert as_csv(inside) == as_csv(live) and b"a budget of 9" in as_csv(live)
     assert rescored.simulated and bool(rescored.notes) == (layout is Layout.MARKED)
 
 
@@ -184,3 +188,18 @@ def test_a_sheet_for_another_classifier_says_so():
     other = Judge(Description(Identity("other", "xyz", 16), CLASSES.synonyms), JUDGE.predict)
     assert OTHER_CLASSIFIER in other.reader(Mode.AUTO)(frame).advice
     assert OTHER_CLASSIFIER not in JUDGE.reader(Mode.AUTO)(frame).advice
+
+
+def test_the_forecast_counts_a_lost_sheet_as_a_failure(monkeypatch):
+    (each,) = prints(("a", "rg"))
+    photos = [sheet_of(each)] * 4 + [np.full((720, 980, 3), 128, np.uint8)] * 12
+    monkeypatch.setattr(scoring, "photographs", lambda *_: iter(photos))
+    found = finish(forecast([("a", each.example)], ATTACK, MARKED, JUDGE))
+    assert (found.on_screen, found.on_paper, found.is_doubtful) == (Rate(1, 1), 0.25, True)
+
+
+def test_the_guide_says_when_the_sheet_in_view_is_not_the_planned_one():
+    planned, other = prints(("a", "rg"), ("c", "rg"))
+    guide = Guide(Trial(JUDGE.reader(Mode.MARKED), [planned], simulated=False), tuple(Role))
+    Hand(guide).show(sheet_of(other), 1)
+    assert "count too (1 so far)" in guide.prompt

@@ -215,3 +215,30 @@ def test_watch_gives_each_frame_the_answer_of_the_same_picture_as_a_file(
 def test_watch_names_a_missing_camera_or_video(foolprint, toy_model, source, cause):
     result = foolprint("watch", "--input", source, "--model", toy_model)
     assert result.status == 1 and cause in result.err
+
+
+def test_evaluate_takes_the_sources_class_from_a_dataset_or_refuses(foolprint, toy_run, tmp_path):
+    for label in (1, 2):
+        toys.write_pictures(tmp_path / toys.CLASSES[label], label, 2, first_seed=200)
+    assert "no class folder for red" in foolprint("evaluate", toy_run.folder, "--source", tmp_path).err
+    toys.write_pictures(tmp_path / "red", 0, 3, first_seed=200)
+    assert (
+        foolprint("evaluate", toy_run.folder, "--source", tmp_path, "--json").json()["details"]["fooling"][
+            "count"
+        ]
+        == 3
+    )
+
+
+def test_a_classifier_with_other_classes_is_refused_and_numbers_as_names_are_not_guessed(
+    foolprint, toy_model, toy_run, photos, tmp_path
+):
+    config = shutil.copytree(toy_model, tmp_path / "digits") / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"label_names": list("123456")}))
+    common = ["--model", config.parent, "--source", photos.new_source]
+    assert "does not have the classes" in foolprint("evaluate", toy_run.folder, *common).err
+    assert "names several classes" in foolprint("train", *common, "--target", "2").err
+    assert (
+        foolprint("train", *common, "--target", "#2", "--iterations", 1, "--json").json()["target"]["name"]
+        == "3"
+    )

@@ -1,5 +1,7 @@
 import itertools
+import os
 import shutil
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -160,7 +162,9 @@ def test_copies_never_straddle_the_split_and_broken_files_are_named(training_job
     (source / "broken.jpg").write_bytes(b"not a picture")
     manifest = finish(training_job(tmp_path / "run", sources=[source], iterations=2)).manifest
     assert manifest.training_sources + manifest.results.fooling.count == 30
-    assert "broken.jpg" in manifest.notes[0] and "Duplicates left out: 30." in manifest.notes
+    assert (
+        "broken.jpg" in manifest.notes[0] and "Duplicates and near-duplicates left out: 30." in manifest.notes
+    )
 
 
 def test_a_dataset_gives_the_source_the_others_and_its_own_split(training_job, tmp_path):
@@ -184,3 +188,29 @@ def test_a_dataset_over_the_limit_is_sampled_and_the_run_says_so(training_job, t
     monkeypatch.setattr(dataset, "MAX_PICTURES", 20)
     manifest = finish(training_job(tmp_path / "run", iterations=2)).manifest
     assert manifest.training_sources == 16 and "Used 20 of the 30 source pictures." in manifest.notes
+
+
+def test_resuming_refuses_pictures_that_changed_sides(training_job, photos, tmp_path):
+    source = shutil.copytree(photos.source, tmp_path / "source")
+    stop_after(training_job(tmp_path / "run", sources=[source]), 3)
+    (source / "val").mkdir()
+    (source / "0-0.png").rename(source / "val" / "0-0.png")
+    with pytest.raises(FoolprintError, match="have changed"):
+        finish(training.resume(tmp_path / "run", "cpu"))
+
+
+def test_a_run_and_its_outputs_may_lie_among_the_photos(training_job, toy_run, photos, tmp_path):
+    source = shutil.copytree(photos.source, tmp_path / "source")
+    (source / "0 fooled").mkdir()
+    for path in source.glob("*.png"):
+        fooled = toy_run.attack.example(np.asarray(Image.open(path)), 0.05).adversarial
+        Image.fromarray(fooled).save(source / "0 fooled" / path.name)
+    stop_after(training_job(source / "run", sources=[source]), 3)
+    np.testing.assert_array_equal(finish(training.resume(source / "run", "cpu")).gallery, toy_run.gallery)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_photo_whose_name_is_not_utf_8_trains(training_job, photos, tmp_path):
+    shutil.copy(photos.source / "0-0.png", tmp_path / os.fsdecode(b"l\xf6we.png"))
+    run = finish(training_job(tmp_path / "run", sources=[tmp_path], iterations=2, first_moment=False))
+    assert run.manifest.gallery.names == ("l?we.png",) and "no first moment" in run.manifest.notes[0]

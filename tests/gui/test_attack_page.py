@@ -62,7 +62,11 @@ def test_a_dataset_offers_its_classes_and_supplies_the_others(attacked, until, t
         toys.write_pictures(tmp_path / toys.CLASSES[label], label, count)
     drop(form.sources, tmp_path)
     until(lambda: form.sources.summary.text().startswith("5 photos"))
-    assert form.inputs.source_class == "2" and form.inputs.others == form.inputs.sources
+    assert form.inputs.source_class == "#2" and form.inputs.others == form.inputs.sources
+    QTest.keyClick(form.sources.class_choice, Qt.Key.Key_Down)
+    QTest.keyClick(form.options.device, Qt.Key.Key_Down)
+    until(lambda: attacked.session.classifier and form.sources.summary.text().startswith("3 photos"))
+    assert form.inputs.source_class == "#0"
     form.options.norm.choose(Norm.L2)
     assert form.options.choices.eta == round(4500 * 32 / 224)
 

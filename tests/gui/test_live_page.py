@@ -68,7 +68,7 @@ def test_with_no_camera_the_rehearsal_is_offered_not_imposed(live, camera, attac
     attacked.print.arrangement.choose((Layout.MARKED, 1))
     click(live.rehearse_button)
     until(lambda: readings and [each.role for each in readings[-1].sightings] == ["clean", "adversarial"])
-    assert live.stream.video.simulated and "marked adversarial" in live.crop_caption.text()
+    assert live.stream.video.simulated and "adversarial picture" in live.crop_caption.text()
     live.rehearsal_controls.sliders["distance"].slider.setValue(800)
     until(lambda: Advice.CLOSER in readings[-1].advice)
     live.mode.choose(Mode.SQUARE)
@@ -108,7 +108,7 @@ def test_a_recorded_trial_survives_losing_the_camera_and_is_scored_again(
     first = live.trials.dialog
     answer_file_dialogs(monkeypatch, next((data_folder() / "trials").iterdir()))
     live.trial_menu.actions()[2].trigger()
-    until(lambda: live.trials.dialog is not first)
+    until(lambda: live.trials.dialog not in (None, first))
     assert live.trials.dialog.results.prints[0].rates == first.results.prints[0].rates
     assert first.results.prints[0].rates["fooling"].hits == 10
 
