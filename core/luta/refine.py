@@ -69,9 +69,8 @@ def refine(
 
 def _settings(perturbation: Perturbation) -> Settings:
     """The fast recipe's at the run's budget, whichever recipe made the run."""
-    norm, eta = perturbation.settings.norm, perturbation.settings.eta
+    norm, eta, side = perturbation.settings.norm, perturbation.settings.eta, len(perturbation.values)
     if norm is Norm.NONE:
         norm, eta = Norm.L2, float(np.linalg.norm(perturbation.levels.astype(np.float64)))
-    choices = Choices(norm=norm, eta=eta, iterations=STEPS, seed=perturbation.settings.seed)
-    settings = choices.settings(len(perturbation.values))
-    return replace(settings, step_size=STEP_SCALE * settings.step_size)
+    usual = Choices(norm=norm, iterations=STEPS, seed=perturbation.settings.seed).settings(side)
+    return replace(usual, eta=eta, step_size=STEP_SCALE * usual.step_size * eta / usual.eta)

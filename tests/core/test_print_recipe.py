@@ -193,9 +193,14 @@ def test_refining_starts_from_the_run():
     assert np.array_equal(refined, attack.example(PICTURES[0]).adversarial)
 
 
-def test_an_unbounded_run_that_has_not_moved_has_no_budget_to_refine_with():
-    attack = as_attack(np.zeros((SIDE, SIDE, 3)), Choices(norm=Norm.NONE).settings(SIDE))
-    assert np.array_equal(finish(refine(ENGINE, CPU, PICTURES[0], attack)), PICTURES[0])
+@pytest.mark.parametrize("size", [0, 1])
+def test_an_unbounded_run_that_has_hardly_moved_has_nothing_to_refine_with(size):
+    values = np.zeros((SIDE, SIDE, 3))
+    values[0, 0, 0] = size
+    attack = as_attack(values, Choices(norm=Norm.NONE).settings(SIDE))
+    assert (
+        np.linalg.norm(finish(refine(ENGINE, CPU, PICTURES[0], attack)) - PICTURES[0].astype(float)) <= size
+    )
 
 
 def test_refining_with_a_damaged_classifier_says_so():
