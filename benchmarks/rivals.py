@@ -76,7 +76,7 @@ def benz(
         yield to_array(perturbation.clamp_(-ETA, ETA)).copy()
 
 
-def art(bench: Workbench, seconds: float, step: float = 4, inner_steps: int = 1) -> Iterator[Values]:
+def art(bench: Workbench, seconds: float, step: float = 1, inner_steps: int = 6) -> Iterator[Values]:
     """ART's TargetedUniversalPerturbation, which has no way to suppress leakage.
 
     It keeps a step only if that step alone reaches the target. Its own FGSM seldom does, so with

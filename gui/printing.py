@@ -1,6 +1,7 @@
 """Drawing pages on a printer, in a PDF, or on screen: one routine, so the preview is what prints."""
 
 import ctypes
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -105,6 +106,8 @@ def send(pages: Sequence[Page], device: QPagedPaintDevice) -> Job[None]:
             width, height = page.paper.landscape_mm
             shrink = min(1.0, (sheet.width() + 0.2) / width, (sheet.height() + 0.2) / height)
             draw_page(painter, page, shrink * device.logicalDpiX() / MM_PER_INCH)
+            if isinstance(device, QPrinter):
+                time.sleep(0.03)  # drawing holds the GIL, and the window needs it between pages
             yield Progress("Drawing pages", number + 1, len(pages))
     except BaseException:
         if isinstance(device, QPrinter):
