@@ -140,6 +140,7 @@ def plot(outcomes: list[Outcome], destination: Path) -> None:
                 trade_off.annotate(f" {outcome.pair}", (outcome.leakage, outcome.fooling), fontsize=8)
     trade_off.set(xlabel="Leakage (%)", ylabel="Fooling (%)", xlim=(0, 100), ylim=(0, 102))
     pace.set(xlabel="Seconds (untuned: projected)", ylabel="Fooling (%)", xscale="log", ylim=(0, 102))
+    pace.set_xlim(left=min(outcome.seconds for outcome in outcomes) / 10)
     figure.legend(loc="outside upper center", ncols=len(styles), frameon=False)
     figure.savefig(destination, dpi=110)
 

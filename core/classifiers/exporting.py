@@ -24,8 +24,9 @@ def export_in_background(installed: Installed) -> None:
     """The process outlives a short command, so that the next one finds the result."""
     if not export_path(installed).parent.with_suffix(".failed").exists():
         subprocess.Popen(
-            [sys.executable, "-m", __name__, installed.description.identity.name],
-            cwd=Path(__file__).parents[2],
+            [sys.executable, "-P", "-m", __name__, installed.description.identity.name],
+            # Found beside this file, never in the user's current folder.
+            env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

@@ -6,9 +6,13 @@ from dataclasses import dataclass
 
 from core.classifiers.installed import install
 from core.jobs import Job, Progress, spell_duration
-from core.luta.settings import Choices, Settings
+from core.luta.settings import Choices, Recipe, Settings
 
-FORWARD_PASSES_AROUND_TRAINING = 500  # naming the source, and measuring on the held-out pictures
+# Reading a usual folder, naming the source and measuring on held-out pictures, in forward passes.
+WORK_AROUND_TRAINING = 1000
+# What a step spends besides its gradients: mostly on distortions, where it has them.
+STEP_OVERHEAD = {Recipe.PAPER: 1.05, Recipe.FAST: 1.1, Recipe.PRINT: 1.25}
+USUAL_PICTURES = 1600
 TIMING_SECONDS = 0.4
 
 
@@ -17,14 +21,15 @@ class Pace:
     gradient_seconds: float
     forward_seconds: float
 
-    def seconds(self, settings: Settings, iteration: int) -> float:
-        training = settings.pictures_by(iteration) * self.gradient_seconds
-        return training + FORWARD_PASSES_AROUND_TRAINING * self.forward_seconds
+    def seconds(self, settings: Settings, iteration: int, pictures: int = USUAL_PICTURES) -> float:
+        filled = min(1, max(2, pictures) / settings.batch)  # a few photos do not fill a batch
+        gradients = filled * settings.pictures_by(iteration) * STEP_OVERHEAD[settings.recipe]
+        return gradients * self.gradient_seconds + min(pictures, WORK_AROUND_TRAINING) * self.forward_seconds
 
-    def estimate(self, settings: Settings) -> str:
+    def estimate(self, settings: Settings, pictures: int = USUAL_PICTURES) -> str:
         """A range where the recipe may reach its goal early."""
         ends = sorted({settings.next_possible_end(0), settings.iterations})
-        return "about " + " to ".join(spell_duration(self.seconds(settings, end)) for end in ends)
+        return "about " + " to ".join(spell_duration(self.seconds(settings, end, pictures)) for end in ends)
 
 
 def measure_pace(model: str, device: str) -> Job[Pace]:
@@ -37,8 +42,9 @@ def measure_pace(model: str, device: str) -> Job[Pace]:
     from core.luta.probe import cross_entropy
 
     classifier, side = load_installed(installed, device), installed.description.side
-    engine = gradient_engine(classifier.network, side, classifier.device)
-    count = min(engine.micro_batch, Choices().settings(side).batch)
+    usual = Choices().settings(side)
+    engine = gradient_engine(classifier.network, side, classifier.device, usual.smoothing)
+    count = min(engine.micro_batch, usual.batch)
     pixels = as_tensor(torch.randint(0, 256, (count, side, side, 3), dtype=torch.uint8), classifier.device)
     labels = torch.zeros(count, dtype=torch.int64, device=classifier.device)
 

@@ -19,7 +19,7 @@ from core.runs.manifest import Inputs
 
 MAX_HELD_OUT_SOURCES, MAX_HELD_OUT_OTHERS = 100, 200
 PICTURES_TO_NAME_THE_SOURCE = 60
-MIN_SOURCE_LABEL_SHARE = 0.04
+MIN_SOURCE_LABEL_SHARE, CLOSE_RUNNER_UP = 0.04, 0.12
 
 
 @dataclass(frozen=True)
@@ -93,18 +93,21 @@ class Gatherer:
 
     def _source_labels(self, items: list[Item], given: Label | None, target: Label) -> Job[tuple[Label, ...]]:
         named = Counter(given.index if given else item.file.label for item in items)
-        guesses = yield from self._guesses(items[:PICTURES_TO_NAME_THE_SOURCE], "Looking at the source")
-        seen = Counter(guess.label.index for guess in guesses)
+        answers = yield from self._guesses(items[:PICTURES_TO_NAME_THE_SOURCE], "Looking at the source")
+        seen = Counter(best.label.index for best, *_ in answers)
         # A folder called "library" may hold cats, so its name counts only if the classifier ever agrees.
         if given or (None not in named and seen.keys() & named.keys()):
             indices = [index for index, _ in named.most_common() if index is not None]
         else:
-            ranked = seen.most_common()
-            indices = [ranked[0][0]] + [
-                index
-                for index, count in ranked[1:]
-                if count >= MIN_SOURCE_LABEL_SHARE * len(guesses) and index != target.index
+            # Close runners-up count too: one photo of a tabby is an Egyptian cat in the next frame.
+            seen.update(
+                g.label.index for _, *rest in answers for g in rest if g.confidence >= CLOSE_RUNNER_UP
+            )
+            first = Counter(best.label.index for best, *_ in answers).most_common(1)[0][0]
+            often = [
+                index for index, count in seen.most_common() if count >= MIN_SOURCE_LABEL_SHARE * len(answers)
             ]
+            indices = [first, *(index for index in often if index not in (first, target.index))]
         if target.index in indices:
             raise FoolprintError(f'The target equals the source: these pictures already are "{target.name}".')
         return tuple(map(self.classes.label, indices))
@@ -114,7 +117,7 @@ class Gatherer:
     ) -> Job[list[tuple[Item, int]]]:
         """Section 5.1's filter. A picture with no label has the classifier's clean prediction for one."""
         doubtful = [item for item in items if min_confidence or item.file.label is None]
-        found = yield from self._guesses(doubtful, "Looking at the other pictures")
+        found = [best for best, *_ in (yield from self._guesses(doubtful, "Looking at the other pictures"))]
         guesses = {item.row: guess for item, guess in zip(doubtful, found, strict=True)}
         # As for the source, one folder's name counts only if the classifier ever agrees.
         named = {item.file.label for item in items}
@@ -139,14 +142,14 @@ class Gatherer:
             )
         return usable
 
-    def _guesses(self, items: Sequence[Item], stage: str) -> Job[list[Guess]]:
-        guesses: list[Guess] = []
+    def _guesses(self, items: Sequence[Item], stage: str) -> Job[list[tuple[Guess, ...]]]:
+        guesses: list[tuple[Guess, ...]] = []
         for start in range(0, len(items), self.batch):
             logits = self.predict(self.store.take([item.row for item in items[start : start + self.batch]]))
             if not np.isfinite(logits).all():
                 raise FoolprintError(
                     "The classifier answers NaN for a clean picture: its weights are damaged."
                 )
-            guesses += [top_guesses(row, self.classes, 1)[0] for row in logits]
+            guesses += [top_guesses(row, self.classes) for row in logits]
             yield Progress(stage, start, len(items))
         return guesses

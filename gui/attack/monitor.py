@@ -26,14 +26,14 @@ class Curves(pyqtgraph.PlotWidget):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setMouseEnabled(False, False)
         self.hideButtons()
-        self.setYRange(0, 1, padding=0.04)
+        self.setYRange(-0.03, 1.15, padding=0)  # the legend sits above 100%
         for side in ("left", "bottom"):
             self.getAxis(side).setPen(GREY)
             self.getAxis(side).setTextPen(GREY)
         self.getAxis("left").setTicks([[(percent / 100, f"{percent}%") for percent in range(0, 101, 25)]])
         self.getAxis("bottom").setStyle(maxTickLevel=0)
         self.showGrid(y=True, alpha=0.2)
-        self.addLegend(offset=(8, 2), labelTextColor=GREY, labelTextSize="10pt")
+        self.addLegend(offset=(8, 1), colCount=2, labelTextColor=GREY, labelTextSize="10pt")
         solid = pyqtgraph.mkPen(VERDICT_COLOURS[Verdict.TARGET], width=2.5)
         dashed = pyqtgraph.mkPen(ACCENT, width=2.5, style=Qt.PenStyle.DotLine)
         self.fooling = self.plot(name="Fooling", pen=solid, antialias=True)

@@ -44,6 +44,7 @@ class AttackPage(QWidget):
         for changed in (
             self.form.changed,
             self.form.sources.surveying.ended,
+            self.form.others.surveying.ended,
             self.training.began,
             session.loading.ended,
         ):
@@ -135,6 +136,7 @@ class AttackPage(QWidget):
             form.hint.setText(form.missing)
         elif self._pace:
             settings = form.options.choices.settings(classifier.description.side)
-            form.hint.setText(f"Takes {self._pace.estimate(settings)} here.")
+            pictures = form.sources.count + form.others.count
+            form.hint.setText(f"Takes {self._pace.estimate(settings, pictures)} here.")
         else:
             form.hint.setText("Timing this machine…" if self.timing.busy else "")

@@ -53,6 +53,7 @@ class PhotoZone(QFrame):
         super().__init__()
         self._session, self._invitation, self._picks_a_class = session, invitation, picks_a_class
         self.places: list[str] = []
+        self.count = 0
         self.setProperty("role", "drop")
         self.setAcceptDrops(True)
         self._thumbnails = _Thumbnails()
@@ -128,13 +129,13 @@ class PhotoZone(QFrame):
             )
         else:
             self.surveying.abandon()
-            self._accepted = []
+            self._accepted, self.count = [], 0
             self.summary.setText(self._invitation)
             self._thumbnails.show_images([])
         self.changed.emit()
 
     def _show(self, found: Survey) -> None:
-        self._accepted = self.places
+        self._accepted, self.count = self.places, found.count
         if self._picks_a_class and len(found.classes) > 1 and self.class_choice.isHidden():
             names: dict[Label | None, str] = {
                 each: each.name for each in sorted(found.classes, key=lambda each: each.name.casefold())

@@ -1,7 +1,9 @@
 import errno
+import hashlib
 import os
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -75,3 +77,10 @@ def test_a_damaged_run_does_not_hide_the_others(toy_run):
     (store.runs_folder() / "damaged" / store.MANIFEST).write_text("{")
     (_, sound), (_, damaged) = store.list_runs()
     assert sound == toy_run.manifest and isinstance(damaged, FoolprintError)
+
+
+def test_a_run_saved_in_format_1_opens_and_gives_the_same_pixels():
+    run = store.open_run(Path(__file__).parents[1] / "fixtures" / "run-format-1")
+    assert (run.manifest.title, run.manifest.results.fooling.count) == ("red → green", 2)
+    adversarial = run.attack.example(run.gallery[0]).adversarial
+    assert hashlib.sha256(adversarial.tobytes()).hexdigest().startswith("45009e8f1639d815")

@@ -8,13 +8,17 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from core.classifiers.description import Description, Identity
 from core.errors import FoolprintError
 from core.images import dataset
 from core.images.fingerprints import fingerprint
+from core.images.store import PictureStore
 from core.jobs import finish
 from core.luta import training, workbench
+from core.luta.material import Gatherer
 from core.luta.records import Status, TrainingProgress
-from core.luta.settings import Leakage, Norm, Recipe
+from core.luta.settings import Choices, Leakage, Norm, Recipe
+from core.runs.manifest import Inputs
 from core.runs.store import open_run
 from core.runs.summary import run_figures
 from tests import toys
@@ -214,3 +218,15 @@ def test_a_photo_whose_name_is_not_utf_8_trains(training_job, photos, tmp_path):
     shutil.copy(photos.source / "0-0.png", tmp_path / os.fsdecode(b"l\xf6we.png"))
     run = finish(training_job(tmp_path / "run", sources=[tmp_path], iterations=2, first_moment=False))
     assert run.manifest.gallery.names == ("l?we.png",) and "no first moment" in run.manifest.notes[0]
+
+
+def test_one_photos_close_runner_up_is_a_source_label_too(photos):
+    classes = Description(
+        Identity("toy", "", toys.SIDE), (("tabby",), ("Egyptian cat",), ("lynx",), ("guacamole",))
+    )
+    logits = np.log(np.float32([[0.3, 0.6, 0.06, 0.04]]))
+    gatherer = Gatherer(classes, lambda _: logits, 1, PictureStore(toys.SIDE))
+    job = gatherer.gather(
+        Inputs((str(photos.source / "0-0.png"),)), classes.label(3), Choices().settings(toys.SIDE)
+    )
+    assert [label.name for label in finish(job).aim.source] == ["Egyptian cat", "tabby"]
