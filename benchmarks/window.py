@@ -5,7 +5,6 @@ It needs a display; `xvfb-run` will do.
 
 import itertools
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -20,11 +19,12 @@ import numpy as np
 from PyQt6.QtCore import QEventLoop, Qt, QTimer
 from PyQt6.QtWidgets import QApplication
 
-from benchmarks.pairs import PAIRS, ROOT
+from benchmarks.pairs import FOOLPRINT, PAIRS, ROOT
 from capture.reading import Reading
 from capture.rehearsal import RehearsalCamera
 from capture.sources import FrameSource, Playback, VideoFile
 from core.classifiers.description import DEFAULT_CLASSIFIER
+from core.images.samples import sample_path
 from core.luta.settings import Effort, Recipe
 from core.sheets.layout import MAX_PICTURES, Page
 from core.sheets.options import Layout, SheetOptions
@@ -32,20 +32,36 @@ from gui.printing import print_pages, printer_for
 from gui.window import Window
 
 LAUNCH = """
-import os, sys
-from gui.attack.page import AttackPage
-AttackPage.paintEvent = lambda *_: (print(flush=True), os._exit(0))
+from gui.inspect.page import InspectPage
+def painted(page, _):
+    if vars(page).get("was_painted"):
+        return
+    page.was_painted = True
+    print(flush=True)
+    page.classifying.succeeded.connect(lambda: print(page.verdict.text(), flush=True))
+    page.classifying.succeeded.connect(page.window().close)
+InspectPage.paintEvent = painted
 from main import main
 main()
 """
 
 
-def launch_seconds() -> float:
-    """From starting Python to the first paint of the Attack page."""
+def launch_seconds() -> tuple[float, float]:
+    """From starting Python to the window's first paint, and to the verdict on the ready-made cat."""
     start = time.perf_counter()
     with subprocess.Popen([sys.executable, "-c", LAUNCH], cwd=ROOT, stdout=subprocess.PIPE) as process:
         assert process.stdout and process.stdout.readline()
-        return time.perf_counter() - start
+        painted = time.perf_counter() - start
+        assert process.stdout.readline().strip() == b"Fooled"
+        return painted, time.perf_counter() - start
+
+
+def measure_launches() -> None:
+    words = "{}: window after {:.2f} s, fooled cat after {:.2f} s"
+    print(words.format("With the weights alone cached", *launch_seconds()), flush=True)
+    time.sleep(60)  # for the export that this began
+    subprocess.run([*FOOLPRINT, "fetch", "--default"], check=True)
+    print(words.format("After set-up", *np.median([launch_seconds() for _ in range(5)], axis=0)), flush=True)
 
 
 def until(condition: Callable[[], object]) -> None:
@@ -104,13 +120,21 @@ def watch(window: Window, what: str, source: FrameSource) -> None:
 
 def measure(window: Window, scratch: Path) -> None:
     attack, form, pair = window.attack, window.attack.form, PAIRS["P1"]
-    with watching_stalls("Loading and timing the classifier, counting pictures"):
+    with watching_stalls("Training on a sample photo"):
+        form.sources.set_places([str(sample_path("coffee"))])
+        form.target.setText("zebra")
+        until(lambda: form.hint.text().startswith("Takes"))
+        start = time.perf_counter()
+        attack.train()
+        until(lambda: not attack.training.busy)
+        print(f"Train to a saved run: {time.perf_counter() - start:.1f} s ({form.hint.text()})")
+    with watching_stalls("Counting pictures"):
         form.sources.set_places(pair.inputs.sources)
         form.others.set_places(pair.inputs.others)
         form.target.setText(pair.target)
         form.options.recipe.choose(Recipe.FAST)
         form.options.effort.choose(Effort.QUICK)
-        until(lambda: form.hint.text().startswith("Takes"))
+        until(lambda: form.hint.text().startswith("Takes") and not form.others.surveying.busy)
     with watching_stalls(f"Training ({form.hint.text()})"):
         attack.train()
         until(lambda: not attack.training.busy)
@@ -137,6 +161,7 @@ def measure(window: Window, scratch: Path) -> None:
         window.go_to(window.print)
         until(lambda: window.print.forecast.forecast)
     with watching_stalls("A PDF of 100 pages"):
+        window.print.arrangement.choose((Layout.PAPER, 1))
         window.print.how_many.choose(MAX_PICTURES)
         window.print.sending.run_in(
             window.session.errands, "gui.printing:write_pdf", window.sheets.pages, scratch / "a.pdf"
@@ -160,14 +185,10 @@ def measure(window: Window, scratch: Path) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["FOOLPRINT_HOME"] = scratch
-        # As on any start but the first, the export is cached.
-        subprocess.run(
-            [sys.executable, "-m", "core.classifiers.exporting", DEFAULT_CLASSIFIER], cwd=ROOT, check=True
-        )
-        print(f"Launch: {statistics.median(launch_seconds() for _ in range(5)):.2f} s", flush=True)
+        measure_launches()
         application = QApplication(["benchmark"])
         application.setStyle("Fusion")
-        window = Window()
+        window = Window(DEFAULT_CLASSIFIER)
         window.show()
         pause(0.2)
         measure(window, Path(scratch))

@@ -61,7 +61,7 @@ class FrameReader:
     """For one thread at a time."""
 
     def __init__(
-        self, classes: Description, predict: Predict, mode: Mode = Mode.AUTO, *, correct_colour: bool = False
+        self, classes: Description, predict: Predict, mode: Mode = Mode.AUTO, *, correct_colour: bool = True
     ) -> None:
         self.classes, self.predict, self.mode, self.correct_colour = classes, predict, mode, correct_colour
         self._finder = SheetFinder(classes.side, correct_colour=correct_colour)

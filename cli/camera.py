@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator
 
 from capture.pipeline import LivePipeline
 from capture.reading import Reading
-from capture.sources import Camera, Frame, FrameSource
+from capture.sources import Camera, Frame, FrameSource, VideoFile
 from cli.terminal import tell
 
 REHEARSAL = "rehearsal"
@@ -15,6 +15,13 @@ def require_working(camera: Camera) -> None:
     """Fail at once if there is no camera. One that is lost later is waited for."""
     camera.ask_permission()
     next(camera.frames())
+
+
+def readings_of(source: FrameSource, read: Callable[[Frame], Reading]) -> Generator[Reading, None, None]:
+    """Of every frame of a file, and of a camera's newest."""
+    if isinstance(source, VideoFile):
+        return (read(frame) for frame in source.frames())
+    return live_readings(source, read)
 
 
 def live_readings(source: FrameSource, read: Callable[[Frame], Reading]) -> Generator[Reading, None, None]:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-RunFolder = Annotated[Path, Argument(metavar="RUN", help="A saved run's folder.")]
+RunFolder = Annotated[Path, Argument(metavar="RUN", help="A saved run's folder, or ready:cat.")]
 Pictures = Annotated[list[str], Argument(metavar="PICTURE...", help="Files, folders, or sample:cat.")]
 Model = Annotated[str | None, Option(metavar="M", help="A timm classifier's name or a model folder.")]
 Others = Annotated[
@@ -23,9 +23,7 @@ ReadingMode = Annotated[
     Literal["auto", "square", "marked"],
     Option(help="square: the frame's central square. marked: marked sheets. auto: those if any is in view."),
 ]
-CorrectColour = Annotated[
-    bool, Option("--correct-colour", help="Correct marked pictures from their patches.")
-]
+CorrectColour = Annotated[bool, Option(help="Correct marked pictures from their black and white patches.")]
 SheetLayout = Annotated[
     Literal["paper", "marked"],
     Option(help="paper: one picture a page, as large as fits. marked: with markers that the camera finds."),

@@ -35,7 +35,7 @@ def trial(
     record: Annotated[bool, Option("--record", help="Also keep the frames, in DIR/recording.")] = False,
     model: Model = None,
     mode: ReadingMode = "auto",
-    correct_colour: CorrectColour = False,
+    correct_colour: CorrectColour = True,
     refine: Refine = False,
     strength: Strength = 1.0,
     device: Device = "auto",

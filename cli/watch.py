@@ -26,7 +26,7 @@ def watch(
         Path | None, Option("--run", metavar="RUN", help="Use its classifier and its aim.")
     ] = None,
     mode: ReadingMode = "auto",
-    correct_colour: CorrectColour = False,
+    correct_colour: CorrectColour = True,
     device: Device = "auto",
 ) -> None:
     """Classify a camera or every frame of a video, printing a line of JSON for each.
@@ -36,8 +36,8 @@ def watch(
       foolprint watch --input 0 --run lion-run
     """
     from capture.reading import FrameReader, Mode
-    from capture.sources import Camera, VideoFile, find_source
-    from cli.camera import REHEARSAL, live_readings, require_working
+    from capture.sources import Camera, find_source
+    from cli.camera import REHEARSAL, readings_of, require_working
     from core.classifiers.prediction import open_predictor
     from core.runs.store import open_run
 
@@ -49,10 +49,7 @@ def watch(
     predictor = with_progress(open_predictor(name, device))
     aim = opened.manifest.aim if opened and opened.manifest.aim.fits(predictor.description) else None
     read = FrameReader(predictor.description, predictor, Mode(mode), correct_colour=correct_colour)
-    every_frame = isinstance(source, VideoFile)
-    with closing(
-        (read(frame) for frame in source.frames()) if every_frame else live_readings(source, read)
-    ) as readings:
+    with closing(readings_of(source, read)) as readings:
         for reading in readings:
             line = {
                 "frame": reading.frame.number,

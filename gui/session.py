@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 from PyQt6.QtCore import QObject, pyqtSignal
 
@@ -16,6 +17,15 @@ from core.runs.refinements import Refined
 from core.runs.store import Run
 from core.worker import Worker
 from gui.tasks import Task, describe
+
+
+@dataclass(frozen=True, eq=False)
+class Added:
+    """A picture that the user brought."""
+
+    name: str
+    pixels: Pixels
+    path: Path | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +60,7 @@ class Session(QObject):
         self.strength = 1.0
         self.refined: Refined | None = None  # while refining is switched on
         self._being_refined: list[Picture] = []
-        self._added: list[tuple[str, Pixels]] = []
+        self.added: list[Added] = []
         self.predicting = Worker()
         self.training = Worker(background=True)
         self.errands = Worker(background=True)  # PDFs, which should not wait for training
@@ -58,6 +68,9 @@ class Session(QObject):
         self.loading = Task(self)
         self.loading.succeeded.connect(self._classifier_loaded)
         self.loading.failed.connect(self.trouble)
+        self.fetching_for_a_talk = Task(self)
+        self.fetching_for_a_talk.succeeded.connect(self._fetched)
+        self.fetching_for_a_talk.failed.connect(self.trouble)
         self.refining = Task(self)
         self.refining.succeeded.connect(self._refinement_arrived)
         self.refining.failed.connect(self.trouble)
@@ -72,11 +85,15 @@ class Session(QObject):
         self.loading.run_in(self.predicting, "core.classifiers.prediction:keep_loaded", model, device)
         self.classifier_changed.emit()
 
-    def use_run(self, run: Run | None) -> None:
+    def fetch_for_a_talk(self) -> None:
+        if not self.fetching_for_a_talk.busy:
+            self.fetching_for_a_talk.run_in(self.fetching, "core.offline:fetch_classifiers")
+
+    def use_run(self, run: Run | None, *, keep_classifier: bool = False) -> None:
         self._abandon_refining()
         self.run, self.strength, self.refined = run, 1.0, None
         self._list_pictures()
-        if run and not (self.classifier and misfit(run.attack, self.classifier.description.identity) is None):
+        if run and not keep_classifier and (self.classifier is None or self.misfit):
             self.use_classifier(run.manifest.classifier.name)
         self.run_changed.emit()
 
@@ -85,8 +102,13 @@ class Session(QObject):
             self.run = replace(self.run, manifest=replace(self.run.manifest, title=title))
             self.run_changed.emit()
 
-    def add_pictures(self, named: Sequence[tuple[str, Pixels]]) -> None:
-        self._added[:0] = named
+    def add_pictures(self, added: Sequence[Added]) -> None:
+        paths = {each.path for each in added} - {None}
+        self.added = [*added, *(each for each in self.added if each.path not in paths)]
+        self._list_pictures()
+
+    def remove_added_pictures(self) -> None:
+        self.added = []
         self._list_pictures()
 
     def show_picture(self, picture: Picture) -> None:
@@ -163,6 +185,10 @@ class Session(QObject):
         )
         self.classifier_changed.emit()
 
+    def _fetched(self, titles: list[str]) -> None:
+        self.use_classifier(self.model)  # if it had failed to load for want of a network
+        self.trouble.emit(f"Ready without a network: {', '.join(titles)}.")
+
     def _abandon_refining(self) -> None:
         self.refining.abandon()
         self._being_refined = []
@@ -176,8 +202,8 @@ class Session(QObject):
         self.pictures = []
         if run := self.run:
             gallery, side = run.manifest.gallery, run.manifest.classifier.side
-            self._added = [each for each in self._added if len(each[1]) == side]  # the rest suit another size
-            self.pictures += [Picture(n, pixels, not run.has_seen(pixels)) for n, pixels in self._added]
+            self.added = [each for each in self.added if len(each.pixels) == side]  # others suit another size
+            self.pictures += [Picture(a.name, a.pixels, not run.has_seen(a.pixels)) for a in self.added]
             self.pictures += [
                 Picture(n, p, gallery.held_out) for n, p in zip(gallery.names, run.gallery, strict=False)
             ]

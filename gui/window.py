@@ -7,13 +7,14 @@ from PyQt6.QtGui import QCloseEvent, QGuiApplication, QIcon
 from PyQt6.QtWidgets import QFrame, QPushButton, QSizePolicy, QStackedWidget, QWidget
 
 import assets
-from core.classifiers.description import DEFAULT_CLASSIFIER
 from core.files import data_folder
 from gui.attack.page import AttackPage
 from gui.inspect.page import InspectPage
+from gui.left_off import LeftOff, recall
 from gui.live.page import LivePage
 from gui.live.stream import Stream
 from gui.print.page import PrintPage
+from gui.reopening import Reopening
 from gui.session import Session
 from gui.sheets import Sheets
 from gui.tasks import Task
@@ -23,7 +24,8 @@ from gui.widgets.status import Notice, TaskProgress
 
 
 class Window(QWidget):
-    def __init__(self, model: str = DEFAULT_CLASSIFIER) -> None:
+    def __init__(self, model: str | None = None) -> None:
+        """It reopens where it was left, unless it is given a classifier to start afresh with."""
         super().__init__()
         self.setWindowTitle("Foolprint")
         self.resize(1280, 720)
@@ -32,7 +34,7 @@ class Window(QWidget):
 
         self.session = session = Session(self)
         self.attack = AttackPage(session, go_to_inspect=lambda: self.go_to(self.inspect))
-        self.inspect = InspectPage(session, go_to_attack=lambda: self.go_to(self.attack))
+        self.inspect = InspectPage(session, self.go_to_name)
         self.sheets = Sheets(session)
         self.print = PrintPage(session, self.sheets, lambda: self.go_to(self.attack), self._harden)
         self.live = LivePage(session, self.sheets)
@@ -47,23 +49,29 @@ class Window(QWidget):
         self.misfit = Notice("Switch back", self._use_the_attacks_classifier)
         self._classifier_name, self._attack_name = label(wrap=True), label(wrap=True)
         content = column(self.trouble, self.misfit, (self.pages, 1), spacing=0)
-        self.setLayout(row(self._sidebar(), (content, 1), spacing=0))
+        self.sidebar = self._sidebar()
+        self.setLayout(row(self.sidebar, (content, 1), spacing=0))
 
         session.trouble.connect(self.trouble.say)
         for changed in (session.classifier_changed, session.run_changed, session.loading.ended):
             changed.connect(self._show_current)
         for began in (session.loading.began, self.attack.training.began):
             began.connect(lambda: self.trouble.say(""))
-        self.go_to(self.attack)
+        self.live.presenter.toggled.connect(self._present)
         self.setFocus()
-        session.use_classifier(model)
+        self.reopening = Reopening(self)
+        self.reopening.reopen(LeftOff(model=model, run=None, page="Attack") if model else recall())
 
     def go_to(self, page: QWidget) -> None:
         self.pages.setCurrentWidget(page)
         self.page_buttons[page].setChecked(True)
 
+    def go_to_name(self, name: str) -> None:
+        self.go_to(next((page for page in self.page_buttons if page.accessibleName() == name), self.attack))
+
     def closeEvent(self, event: QCloseEvent | None) -> None:
         """A training under way saves its progress, and can be resumed."""
+        self.reopening.close()
         tasks = self.findChildren(Task)
         for task in tasks:
             task.shut_down()
@@ -74,6 +82,7 @@ class Window(QWidget):
             task.wait(2)
 
     def _add_page(self, page: QWidget, name: str, icon: str) -> None:
+        page.setAccessibleName(name)
         link = button(f"  {name}", partial(self.go_to, page), "page", icon)
         link.setIconSize(QSize(20, 20))
         link.setCheckable(True)
@@ -87,14 +96,17 @@ class Window(QWidget):
         for name in (self._classifier_name, self._attack_name):
             name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.theme_button = button("Light or dark", self._switch_theme, "link", "mdi6.theme-light-dark")
+        self.fetch_button = button("Fetch for a talk", self.session.fetch_for_a_talk, "link", "mdi6.download")
+        self.fetch_button.setToolTip("Downloads the listed classifiers (760 MB), to work with no network.")
         layout = column(
             row(logo, label("Foolprint", "brand"), STRETCH, margin=4),
             column(*self.page_buttons.values(), spacing=2),
             STRETCH,
             TaskProgress(self.session.loading, "Loading the classifier", stacked=True),
+            TaskProgress(self.session.fetching_for_a_talk, "Fetching", stacked=True),
             column(label("Classifier", "small"), self._classifier_name, spacing=0),
             column(label("Attack", "small"), self._attack_name, spacing=0),
-            row(self.theme_button, STRETCH),
+            column(row(self.fetch_button, STRETCH), row(self.theme_button, STRETCH), spacing=2),
             spacing=14,
             margin=12,
         )
@@ -107,10 +119,18 @@ class Window(QWidget):
         classifier = session.classifier
         self._classifier_name.setText(classifier.description.identity.title if classifier else waiting)
         self._attack_name.setText(session.run.manifest.title if session.run else "None yet")
-        self.misfit.say(session.misfit.explanation if session.misfit else "")
+        self.misfit.say(
+            session.misfit.explanation if session.misfit and not self.live.presenter.active else ""
+        )
         self.misfit.button.setVisible(
             bool(session.run and session.run.manifest.classifier.name != session.model)
         )
+
+    def _present(self, presenting: bool) -> None:
+        self.sidebar.setVisible(not presenting)
+        state, full_screen = self.windowState(), Qt.WindowState.WindowFullScreen
+        self.setWindowState(state | full_screen if presenting else state & ~full_screen)
+        self._show_current()
 
     def _harden(self) -> None:
         self.go_to(self.attack)

@@ -18,6 +18,14 @@ prepare_environment() { # $1 is what pip installs besides requirements.txt, if a
     cat "$root/requirements.txt" "$root/pyproject.toml" >"$stamp"
 } >&2
 
+# Tried once, so that a bad network cannot delay every start. The app asks again when it needs them.
+prepare_weights() {
+    [ ! -e "$root/.venv/fetched" ] || return 0
+    echo "Fetching the default classifier."
+    "$root/.venv/bin/python" "$root/main.py" fetch --default || true
+    touch "$root/.venv/fetched"
+} >&2
+
 # Without these Qt aborts, with a message that names none of them. Fails if they cannot be installed.
 prepare_qt() {
     [ "$(uname)" = Linux ] || return 0

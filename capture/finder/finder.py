@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from capture.finder.alignment import align
-from capture.finder.coaching import Advice, coach_picture, is_dark
+from capture.finder.coaching import Advice, Quality, is_dark
 from capture.finder.decoding import CodeReader
 from capture.finder.markers import Marker, MarkerDetector, group, rough_pose
 from capture.finder.patches import read_patches
@@ -27,6 +27,7 @@ class FoundPicture:
     crop: Pixels  # upright and square
     role: Role
     code: SheetCode | None  # None if it could not be read
+    quality: Quality
 
 
 @dataclass(frozen=True)
@@ -83,8 +84,10 @@ class SheetFinder:
         if in_view < MOSTLY_IN_VIEW:
             return None
         crop = _rectify(pixels, corners, self.side)
-        advice.update(coach_picture(grey, pose, patches, crop))
-        return FoundPicture(corners, patches.correct(crop) if self.correct_colour else crop, role, code)
+        quality = Quality.measure(grey, pose, patches, crop)
+        advice.update(quality.advice)
+        shown = patches.correct(crop) if self.correct_colour else crop
+        return FoundPicture(corners, shown, role, code, quality)
 
 
 def _locate(pixels: Pixels, grey: NDArray[np.uint8], markers: list[Marker]) -> Pose | None:

@@ -25,6 +25,9 @@ class Patches:
     white: Levels  # red, green and blue
     black: Levels
     seen: int  # of the four pairs
+    # Each as a share of the paper beside it. Glare pales some patches, toner saving all of them.
+    deepest_ink: float
+    palest_ink: float
 
     def correct(self, crop: Pixels) -> Pixels:
         """Makes paper white and ink black."""
@@ -41,4 +44,5 @@ def read_patches(pixels: Pixels, pose: Pose) -> Patches | None:
     if not seen.any():
         return None
     white, black = np.median(colours[:, seen].mean(axis=2), axis=1)
-    return Patches(white, black, int(seen.sum()))
+    ink = blacks[seen].mean(axis=1) / whites[seen].mean(axis=1)
+    return Patches(white, black, int(seen.sum()), float(ink.min()), float(ink.max()))

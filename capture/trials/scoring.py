@@ -35,7 +35,7 @@ NO_ROLES = (
 class Judge:
     classes: Description
     predict: Predict
-    correct_colour: bool = False
+    correct_colour: bool = True
 
     def reader(self, mode: Mode) -> FrameReader:
         correct = self.correct_colour and mode is not Mode.SQUARE

@@ -18,6 +18,10 @@ PAPER_CLASSIFIERS = {
 }
 
 
+def title_of(name: str) -> str:
+    return PAPER_CLASSIFIERS.get(name) or PurePath(name).name
+
+
 @dataclass(frozen=True)
 class Label:
     """One class. Names are not unique ("crane"), so the index is the key."""
@@ -41,7 +45,7 @@ class Identity:
 
     @property
     def title(self) -> str:
-        return PAPER_CLASSIFIERS.get(self.name) or PurePath(self.name).name
+        return title_of(self.name)
 
 
 @dataclass(frozen=True)

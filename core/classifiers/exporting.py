@@ -52,14 +52,11 @@ def export(installed: Installed) -> None:
         np.testing.assert_allclose(OnnxModel(draft / path.name)(probe), expected, atol=LOGIT_TOLERANCE)
 
 
-def main(name: str) -> None:
-    if hasattr(os, "nice"):
-        os.nice(15)
-    installed = finish(install(name))
+def export_once(installed: Installed) -> None:
     folder = export_path(installed).parent
     try:
         with FileLock(folder.with_suffix(".lock"), timeout=0):
-            if not folder.exists():
+            if not (folder.exists() or folder.with_suffix(".failed").exists()):
                 export(installed)
     except (Timeout, FoolprintError):
         pass  # another process is at it, or the disk is full and the next start may do better
@@ -68,4 +65,6 @@ def main(name: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    if hasattr(os, "nice"):
+        os.nice(15)
+    export_once(finish(install(sys.argv[1])))

@@ -2,6 +2,7 @@
 
 import io
 import threading
+import time
 from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,8 @@ from core.errors import FoolprintError
 from core.jobs import Job, Progress
 
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
+# Some networks accept a connection and then say nothing. A download under way may report in bursts.
+SECONDS_TO_ANSWER, SECONDS_TO_STALL = 15, 120
 
 
 def classifier_names() -> list[str]:
@@ -32,11 +35,19 @@ def fetch(name: str) -> Job[Path]:
         except errors.RemoteEntryNotFoundError as error:
             raise FoolprintError(f"{name} has no {filename}, and no other format is safe to load.") from error
         except Exception as error:  # the hub client lets its HTTP library's errors through
+            cause = str(error).strip().partition("\n")[0].rstrip(".")
             raise FoolprintError(
-                f"Cannot download {name} from huggingface.co. It needs the network once. "
-                f"({str(error).strip().partition(chr(10))[0]})"
+                f"Cannot download {name} from huggingface.co ({cause}). Its weights are needed once: with a "
+                f"network, press Fetch for a talk in the window, or run: foolprint fetch {name}"
             ) from error
     return Path(str(path)).parent
+
+
+def is_fetched(name: str) -> bool:
+    """Quick, as it does without timm, but only for a name with its tag: resnet50.tv_in1k, not resnet50."""
+    from huggingface_hub import try_to_load_from_cache
+
+    return all(isinstance(try_to_load_from_cache(f"timm/{name}", file), str) for file in (CONFIG, WEIGHTS))
 
 
 def _repository(name: str) -> str:
@@ -82,8 +93,14 @@ def _download(repository: str, filename: str, stage: str) -> Job[str]:
     # A daemon thread, so that a hanging connection cannot hold up Stop or exit.
     threading.Thread(target=download, daemon=True).start()
     try:
+        last, advanced = Progress(stage), time.monotonic()
         while not wait([outcome], timeout=0.1).done:
-            yield Progress(stage, bars[0].n, bars[0].total or 0) if bars else Progress(stage)
+            progress = Progress(stage, bars[0].n, bars[0].total or 0) if bars else Progress(stage)
+            if progress != last:
+                last, advanced = progress, time.monotonic()
+            elif time.monotonic() - advanced > (SECONDS_TO_STALL if bars else SECONDS_TO_ANSWER):
+                raise TimeoutError("it does not answer")
+            yield progress
     finally:
         abandoned.set()
     return outcome.result()

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from core.classifiers import hub
-from core.classifiers.description import Description, Identity
+from core.classifiers.description import PAPER_CLASSIFIERS, Description, Identity
 from core.errors import FoolprintError
-from core.files import recall, remember
+from core.files import cache_folder, recall, remember
 from core.jobs import Job, Progress
 
 
@@ -33,14 +33,26 @@ def install(name: str) -> Job[Installed]:
     if is_folder:
         name = str(Path(name).resolve())
     note = f"classifier-{hashlib.sha256(name.encode()).hexdigest()[:24]}"
-    known = recall(note, Installed)
-    if known and known.file_stamp == _file_stamp(Path(known.folder)):
+    if known := _still_installed(note):
         return known
     yield Progress("Loading the classifier")
     folder = Path(name) if is_folder else (yield from hub.fetch(name))
     installed = _examine(name, folder)
     remember(note, installed)
     return installed
+
+
+def classifiers_at_hand() -> list[str]:
+    """Those that load with no network: the paper's first, then any other that has been used here."""
+    noted = (_still_installed(path.stem) for path in cache_folder().glob("classifier-*.json"))
+    used = {each.description.identity.name for each in noted if each}
+    papers = [name for name in PAPER_CLASSIFIERS if name in used or hub.is_fetched(name)]
+    return papers + sorted(used - set(papers))
+
+
+def _still_installed(note: str) -> Installed | None:
+    known = recall(note, Installed)
+    return known if known and known.file_stamp == _file_stamp(Path(known.folder)) else None
 
 
 def _file_stamp(folder: Path) -> tuple[int, ...]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from core.classifiers.installed import install
 from core.jobs import Job, Progress, spell_duration
-from core.luta.settings import Choices, Recipe, Settings
+from core.luta.settings import MIN_PRINT_DRAWS, Choices, Recipe, Settings
 
 # Reading a usual folder, naming the source and measuring on held-out pictures, in forward passes.
 WORK_AROUND_TRAINING = 1000
@@ -22,7 +22,8 @@ class Pace:
     forward_seconds: float
 
     def seconds(self, settings: Settings, iteration: int, pictures: int = USUAL_PICTURES) -> float:
-        filled = min(1, max(2, pictures) / settings.batch)  # a few photos do not fill a batch
+        fewest = MIN_PRINT_DRAWS if settings.recipe is Recipe.PRINT else 2
+        filled = min(1, max(fewest, pictures) / settings.batch)  # a few photos do not fill a batch
         gradients = filled * settings.pictures_by(iteration) * STEP_OVERHEAD[settings.recipe]
         return gradients * self.gradient_seconds + min(pictures, WORK_AROUND_TRAINING) * self.forward_seconds
 

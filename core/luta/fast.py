@@ -17,7 +17,7 @@ from core.distortions import Ranges, photograph
 from core.jobs import Job, Progress
 from core.luta.algorithm import divide, project
 from core.luta.probe import Probe
-from core.luta.settings import Settings
+from core.luta.settings import MIN_PRINT_DRAWS, Settings
 from core.luta.state import State
 
 View = Callable[[Tensor], Tensor]
@@ -35,6 +35,8 @@ def fast_step(
 ) -> Job[State]:
     share = int(settings.batch * settings.other_share) if probe.others else 0
     sources = probe.sources.deal(settings.batch - share, state.iteration, settings.seed)
+    if view:  # a lone photo is worth printing several times over
+        sources = np.resize(sources, max(len(sources), MIN_PRINT_DRAWS))
     others = probe.others.deal(share, state.iteration, settings.seed)
     pixels = probe.pixels(np.concatenate([sources, others]))
     mirrored = probe.tensor(rng.random(len(pixels)) < 0.5).view(-1, 1, 1, 1)

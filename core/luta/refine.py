@@ -19,7 +19,7 @@ from core.luta.settings import Choices, Norm, Settings
 from core.luta.state import State
 
 SMOOTHING = 0.3  # what to build the engine with
-STEPS, DRAWS = 100, 4
+STEPS, DRAWS = 70, 4
 STEP_SCALE = 2.5  # against the fast recipe's
 # A draw stops pulling once the target leads by this many logits, which leaves the worst draws to steer.
 MARGIN, MARGIN_SOFTNESS = 4.0, 2.0

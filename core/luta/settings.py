@@ -8,6 +8,8 @@ from core.errors import FoolprintError
 
 PAPER_SIDE = 224
 MAX_ITERATIONS = 1_000_000
+FEW_PHOTOS, PHOTOS_PER_SCHEDULE = 10, 20  # below the first, each photo gets this part of the usual steps
+MIN_STEPS, MIN_PRINT_DRAWS = 40, 4
 
 
 class Recipe(StrEnum):
@@ -127,7 +129,15 @@ class Choices:
             return ["The paper recipe has no levels of effort or leakage."]
         return []
 
-    def settings(self, side: int) -> Settings:
+    def settings(self, side: int, pictures: int | None = None) -> Settings:
+        """`pictures` counts the sources and the others. A few are soon learnt, so they get fewer steps."""
+        usual = self._usual_settings(side)
+        if self.iterations or usual.goal or not 0 < (pictures or 0) < FEW_PHOTOS:
+            return usual
+        steps = max(MIN_STEPS, usual.iterations * (pictures or 0) // PHOTOS_PER_SCHEDULE)
+        return replace(usual, iterations=steps, step_size=2 * usual.step_size, symmetric_start=False)
+
+    def _usual_settings(self, side: int) -> Settings:
         unbounded = self.norm is Norm.NONE
         if unbounded and self.eta is not None:
             raise FoolprintError("An unbounded perturbation has no strength (eta) to set.")

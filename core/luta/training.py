@@ -42,6 +42,7 @@ def train(
     with closing(PictureStore(installed.description.side)) as store:
         bench = yield from set_up(installed, device, store, inputs, label, settings)
         material, side = bench.material, store.side
+        settings = choices.settings(side, len(material.sources) + len(material.others))
         shown = (material.held_out_sources or material.sources)[:MAX_GALLERY]
         manifest = Manifest(
             title=str(material.aim),

@@ -37,6 +37,18 @@ class Gallery:
 
     names: tuple[str, ...] = ()
     held_out: bool = False
+    samples: bool = False  # the names are those of sample photos, which the run does not hold
+
+
+@dataclass(frozen=True)
+class Rehearsed:
+    """Simulated: shares of frames through the rehearsal camera, of photos that training never saw."""
+
+    mode: str
+    photos: int
+    fooling: float
+    leakage: float
+    clean_accuracy: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +72,7 @@ class Manifest:
     best_fooling_ratio: float | None = None  # on the training sources, where the recipe has a goal
     seconds: float = 0.0
     results: Results | None = None
+    rehearsed: tuple[Rehearsed, ...] = ()
     checkpoint: int = 0  # numbers the tensor file that belongs with this manifest
     curve: tuple[CurvePoint, ...] = ()
 

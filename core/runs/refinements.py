@@ -14,7 +14,7 @@ from core.errors import FoolprintError
 from core.images.pixels import Pixels
 from core.images.reading import read_picture, write_png
 from core.jobs import Job, Progress, as_part
-from core.runs.store import REFINED, Run
+from core.runs.store import Run
 
 STAGE = "Refining"
 
@@ -56,7 +56,7 @@ class Refined:
 def refine_pictures(run: Run, cleans: Sequence[Pixels], device: str) -> Job[Refined]:
     """Each picture is saved as soon as it is done, and never refined twice."""
     refined, made_for = Refined(run.attack), run.manifest.classifier
-    paths = {key: run.folder / REFINED / f"{key}.png" for key in map(refined.key, cleans)}
+    paths = {key: run.refinements_folder / f"{key}.png" for key in map(refined.key, cleans)}
     missing = {refined.key(clean): clean for clean in cleans if not paths[refined.key(clean)].exists()}
     if missing:
         installed = yield from install(made_for.name)

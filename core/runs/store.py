@@ -27,8 +27,10 @@ from core.files import (
 )
 from core.images.fingerprints import Fingerprints, fingerprint
 from core.images.pixels import Pixels, prepare
-from core.images.reading import write_png
+from core.images.reading import read_picture, write_png
+from core.images.samples import sample_path
 from core.luta.perturbation import Perturbation
+from core.runs import ready_made
 from core.runs.manifest import FORMAT_VERSION, Manifest, encode
 
 MANIFEST, GALLERY, THUMBNAIL = "manifest.json", "gallery.safetensors", "thumbnail.png"
@@ -52,6 +54,15 @@ class Run:
         return Perturbation(
             self.tensors["perturbation"], manifest.settings, manifest.classifier, manifest.aim
         )
+
+    @property
+    def is_ready_made(self) -> bool:
+        return ready_made.holds(self.folder)
+
+    @property
+    def refinements_folder(self) -> Path:
+        """The installation that holds a ready-made attack may be read-only, and is replaced on upgrading."""
+        return data_folder() / REFINED / self.folder.name if self.is_ready_made else self.folder / REFINED
 
     @property
     def trained_on(self) -> Fingerprints:
@@ -80,6 +91,8 @@ def require_free(folder: Path) -> None:
 @contextmanager
 def exclusively(folder: Path) -> Iterator[None]:
     """Keeps two trainings, or a training and a rename, from writing one run."""
+    if ready_made.holds(ready_made.resolve(folder)):
+        raise FoolprintError("A ready-made attack cannot be changed.")
     name = hashlib.sha256(bytes(folder.resolve())).hexdigest()[:24]
     lock = FileLock(cache_folder() / "locks" / f"{name}.lock", timeout=0, thread_local=False)
     try:
@@ -116,20 +129,22 @@ def save_checkpoint(run: Run) -> Run:
 
 
 def read_manifest(folder: Path) -> Manifest:
+    folder = ready_made.resolve(folder)
     if not (folder / MANIFEST).is_file():
         raise FoolprintError(f"{folder} is not a saved run: it has no {MANIFEST}.")
     return decode_versioned(folder / MANIFEST, Manifest, FORMAT_VERSION)
 
 
 def open_run(folder: Path) -> Run:
-    if folder.name == MANIFEST:
-        folder = folder.parent
+    folder = ready_made.resolve(folder.parent if folder.name == MANIFEST else folder)
     manifest = read_manifest(folder)
     shape = (manifest.classifier.side, manifest.classifier.side, 3)
     try:
         tensors = safetensors.numpy.load(_checkpoint_path(folder, manifest).read_bytes())
         gallery = np.empty((0, *shape), np.uint8)
-        if (folder / GALLERY).exists():  # it may be removed, to share a run without its photos
+        if manifest.gallery.samples:
+            gallery = np.stack([read_picture(sample_path(name), shape[0]) for name in manifest.gallery.names])
+        elif (folder / GALLERY).exists():  # it may be removed, to share a run without its photos
             gallery = safetensors.numpy.load((folder / GALLERY).read_bytes())["pictures"]
         values = tensors["perturbation"]
         if values.shape != shape or gallery.shape[1:] != shape or not np.isfinite(values).all():
@@ -148,6 +163,10 @@ def list_runs() -> list[tuple[Path, Manifest | FoolprintError]]:
         except FoolprintError as error:
             runs.append((path.parent, error))
     return sorted(runs, key=lambda run: run[1].created if isinstance(run[1], Manifest) else "", reverse=True)
+
+
+def list_ready_made() -> list[tuple[Path, Manifest]]:
+    return [(folder, read_manifest(folder)) for folder in ready_made.folders()]
 
 
 def rename_run(folder: Path, title: str) -> Manifest:

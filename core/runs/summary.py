@@ -45,6 +45,22 @@ def run_figures(manifest: Manifest) -> tuple[Figure, Figure]:
     return figures(manifest.results, why_no_fooling, why_no_leakage)
 
 
+def fooling_in_words(manifest: Manifest) -> str:
+    if not (manifest.results and manifest.results.fooling):
+        return ""
+    printed = [f" and {each.fooling:.0%} in a simulated print" for each in manifest.rehearsed[:1]]
+    return f"It fools {manifest.results.fooling.value:.0%} of unseen photos on screen{''.join(printed)}."
+
+
+def rehearsed_in_words(manifest: Manifest) -> list[str]:
+    return [
+        f"Simulated print, {'marked sheet' if each.mode == 'marked' else 'central square'}: "
+        f"{each.fooling:.0%} of frames of {each.photos} unseen photos fooled, {each.leakage:.0%} leakage, "
+        f"clean control right in {each.clean_accuracy:.0%}."
+        for each in manifest.rehearsed
+    ]
+
+
 def outcome(manifest: Manifest) -> str:
     settings, ratio = manifest.settings, manifest.best_fooling_ratio
     if manifest.status is Status.UNFINISHED or manifest.results is None:

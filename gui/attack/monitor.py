@@ -11,7 +11,7 @@ from core.classifiers.verdicts import Verdict
 from core.jobs import Progress
 from core.luta.records import CurvePoint, TrainingProgress
 from core.runs.store import Run
-from core.runs.summary import outcome, run_figures
+from core.runs.summary import outcome, rehearsed_in_words, run_figures
 from gui.tasks import Task
 from gui.theme import ACCENT, GREY, VERDICT_COLOURS
 from gui.widgets.basics import STRETCH, button, column, frame, label, plain_tooltip, row
@@ -103,9 +103,9 @@ class Monitor(QFrame):
                 f"Held-out photos, on screen: {figure.detail}" if figure.rate else figure.detail.capitalize()
             )
         more = f" (and {len(manifest.notes) - 1} more: point here to read them)" if manifest.notes[1:] else ""
-        self.notes.setText("".join(manifest.notes[:1]) + more)
+        self.notes.setText("\n".join((*rehearsed_in_words(manifest), *manifest.notes[:1])) + more)
         self.notes.setToolTip(plain_tooltip("\n".join(manifest.notes)))
-        self.notes.setVisible(bool(manifest.notes))
+        self.notes.setVisible(bool(self.notes.text()))
         self.resume_button.setVisible(manifest.results is None)
         self.inspect_button.show()
         self._results.show()

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QWidget
 
 from core.jobs import Progress
@@ -82,6 +83,10 @@ class AttackPage(QWidget):
             self.monitor.show_blank(run.manifest.title, "Training it again, for paper")
             self._start("core.luta.training:harden", run.folder, self._session.device, None)
 
+    def showEvent(self, event: QShowEvent | None) -> None:
+        if not self.timing.busy:
+            self._time_this_machine()
+
     def _start(self, job: str, *arguments: object) -> None:
         self._training_in = None
         self.training.run_in(self._session.training, job, *arguments)
@@ -120,7 +125,7 @@ class AttackPage(QWidget):
     def _time_this_machine(self) -> None:
         """This also gets torch imported in the worker while the user fills in the form."""
         session = self._session
-        if session.classifier and self._pace is None and not self.training.busy:
+        if self.isVisible() and session.classifier and self._pace is None and not self.training.busy:
             self.timing.run_in(
                 session.training, "core.luta.estimate:measure_pace", session.model, session.device
             )
@@ -135,8 +140,8 @@ class AttackPage(QWidget):
         if form.missing or classifier is None:
             form.hint.setText(form.missing)
         elif self._pace:
-            settings = form.options.choices.settings(classifier.description.side)
             pictures = form.sources.count + form.others.count
+            settings = form.options.choices.settings(classifier.description.side, pictures)
             form.hint.setText(f"Takes {self._pace.estimate(settings, pictures)} here.")
         else:
             form.hint.setText("Timing this machine…" if self.timing.busy else "")

@@ -1,4 +1,4 @@
-"""The saved runs: reopen, rename, delete."""
+"""The saved runs, then the ready-made ones: reopen, rename, delete."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from PyQt6.QtGui import QImage, QPixmap
 from PyQt6.QtWidgets import QFileDialog, QFrame, QInputDialog, QMessageBox
 
 from core.errors import FoolprintError
-from core.runs import store
+from core.runs import ready_made, store
 from core.runs.manifest import Manifest
 from gui.session import Session
 from gui.tasks import Task
@@ -18,9 +18,8 @@ Listing = list[tuple[Path, Manifest | FoolprintError, QImage]]
 
 
 def _list_with_thumbnails() -> Listing:
-    return [
-        (folder, manifest, QImage(str(folder / store.THUMBNAIL))) for folder, manifest in store.list_runs()
-    ]
+    runs = [*store.list_runs(), *store.list_ready_made()]
+    return [(folder, manifest, QImage(str(folder / store.THUMBNAIL))) for folder, manifest in runs]
 
 
 class SavedRuns(QFrame):
@@ -32,7 +31,6 @@ class SavedRuns(QFrame):
         self.grid.setAccessibleName("Saved runs")
         self.grid.setFixedHeight(108)
         self.grid.itemSelectionChanged.connect(self._open_selected)
-        self._nothing = label("Each attack that you train is saved and listed here.", "muted")
         self.rename_button = button("Rename…", self._rename, "link")
         self.delete_button = button("Delete…", self._delete, "link")
         self.listing, self.opening = Task(self), Task(self)
@@ -43,8 +41,8 @@ class SavedRuns(QFrame):
 
         links = (self.rename_button, self.delete_button, button("Open another…", self._open_other, "link"))
         self.setProperty("role", "card")
-        heading = row(label("Saved runs", "heading"), STRETCH, *links, spacing=0)
-        self.setLayout(column(heading, self.grid, self._nothing, spacing=4, margin=12))
+        heading = row(label("Your attacks, and ready-made ones", "heading"), STRETCH, *links, spacing=0)
+        self.setLayout(column(heading, self.grid, spacing=4, margin=12))
         self._show([])
         self.refresh()
 
@@ -64,10 +62,9 @@ class SavedRuns(QFrame):
                 _caption(manifest) if isinstance(manifest, Manifest) else f"{folder.name}\ndamaged"
             )
             item.setIcon(untinted(QPixmap.fromImage(thumbnail)))
-            item.setToolTip(plain_tooltip(f"{item.text()}\n{folder}" if sound else str(manifest)))
+            where = "Ready-made" if ready_made.holds(folder) else folder
+            item.setToolTip(plain_tooltip(f"{item.text()}\n{where}" if sound else str(manifest)))
         self.grid.blockSignals(False)
-        self.grid.setVisible(bool(listing))
-        self._nothing.setVisible(not listing)
         self._select_current()
 
     def _select_current(self) -> None:
@@ -78,8 +75,9 @@ class SavedRuns(QFrame):
         self._enable_links()
 
     def _enable_links(self) -> None:
-        self.rename_button.setEnabled(self._session.run is not None)
-        self.delete_button.setEnabled(self._selected() is not None)
+        run, selected = self._session.run, self._selected()
+        self.rename_button.setEnabled(run is not None and not run.is_ready_made)
+        self.delete_button.setEnabled(selected is not None and not ready_made.holds(selected))
 
     def _selected(self) -> Path | None:
         """A damaged run can be selected, and deleted, though it never becomes the current one."""

@@ -17,11 +17,12 @@ from gui.images import to_qimage
 from gui.session import Picture, RemoteClassifier, Session
 from gui.tasks import Task
 from gui.theme import VERDICT_COLOURS, VERDICT_ICONS, VERDICT_WORDS
-from gui.widgets.basics import STRETCH, column, label, plain_tooltip, row
+from gui.widgets.basics import STRETCH, button, column, label, plain_tooltip, row
 from gui.widgets.grid import ThumbnailGrid, untinted
 from gui.widgets.painted import fill_rounded
 
 SIDE, DETAIL = 54, 2  # thumbnails hold twice their size, for sharp screens
+ONE_ROW = 14
 SETTLE_MILLISECONDS = 250
 
 
@@ -49,10 +50,10 @@ class Gallery(QFrame):
         self.verdicts: dict[int, Verdict] = {}
         self._marked_for: object = None
         self.heading, self.tally = label(role="heading"), label(role="muted")
+        self.remove_button = button("Remove added pictures", session.remove_added_pictures, "link")
         self.grid = ThumbnailGrid(SIDE, QSize(SIDE + 10, SIDE + 10))
         self.grid.setAccessibleName("Pictures")
         self.grid.setAcceptDrops(False)
-        self.grid.setFixedHeight(2 * (SIDE + 10) + 2)
         self.grid.currentRowChanged.connect(self._choose)
         self._icons = {
             verdict: qtawesome.icon(name, color="white") for verdict, name in VERDICT_ICONS.items()
@@ -66,10 +67,15 @@ class Gallery(QFrame):
         self._settled.setInterval(SETTLE_MILLISECONDS)
         self._settled.timeout.connect(self._mark_all)
         session.pictures_changed.connect(self._list)
+        session.example_changed.connect(self._select_current)
         session.example_changed.connect(self._mark_if_outdated)
         session.classifier_changed.connect(self._mark_if_outdated)
         self.setProperty("role", "card")
-        self.setLayout(column(row(self.heading, STRETCH, self.tally), self.grid, spacing=4, margin=10))
+        self.setLayout(
+            column(
+                row(self.heading, self.remove_button, STRETCH, self.tally), self.grid, spacing=4, margin=10
+            )
+        )
 
     def showEvent(self, event: QShowEvent | None) -> None:
         self._mark_if_outdated()
@@ -85,15 +91,20 @@ class Gallery(QFrame):
         self.grid.clear()
         for picture in pictures:
             self.grid.add_cell().setToolTip(plain_tooltip(picture.name))
-        self.grid.setCurrentRow(0)
         self.grid.blockSignals(False)
+        self.remove_button.setVisible(bool(self._session.added))
+        self.grid.setFixedHeight((1 if len(pictures) <= ONE_ROW else 2) * (SIDE + 10) + 2)
         seen = sum(not picture.unseen for picture in pictures)
         self.heading.setText(
             f"Pictures ({seen} used in training)" if seen else "Pictures that training never saw"
         )
 
+    def _select_current(self) -> None:
+        if picture := self._session.picture:
+            self.grid.setCurrentRow(self._session.pictures.index(picture))
+
     def _choose(self, place: int) -> None:
-        if place >= 0:
+        if place >= 0 and self._session.pictures[place] is not self._session.picture:
             self._session.show_picture(self._session.pictures[place])
 
     def _forget_marks(self) -> None:

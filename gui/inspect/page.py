@@ -15,10 +15,11 @@ from core.classifiers.verdicts import Guess, top_guesses
 from core.images.folders import find_pictures, no_pictures_in
 from core.images.pixels import Pixels
 from core.images.reading import read_pictures, write_png
+from core.runs.summary import fooling_in_words
 from gui.images import from_qimage
 from gui.inspect.gallery import Gallery
 from gui.inspect.zoom import ZoomView, link
-from gui.session import Picture, Session
+from gui.session import Added, Picture, Session
 from gui.tasks import Task
 from gui.theme import VERDICT_WORDS
 from gui.widgets.basics import STRETCH, button, card, column, frame, label, row
@@ -29,10 +30,10 @@ from gui.widgets.status import EmptyPage
 
 MAX_ADDED_AT_ONCE = 200
 VIEWS = ("clean", "perturbation", "adversarial")
-Added = tuple[list[tuple[str, Pixels]], list[str]]  # named pictures, and remarks on the rest
+Dropped = tuple[list[Added], list[str]]  # the pictures, and remarks on the rest
 
 
-def read_dropped(places: Sequence[str], side: int) -> Added:
+def read_dropped(places: Sequence[str], side: int) -> Dropped:
     paths = [file.path for file in itertools.islice(find_pictures(places), MAX_ADDED_AT_ONCE + 1)]
     if not paths:
         raise no_pictures_in(places)
@@ -40,11 +41,11 @@ def read_dropped(places: Sequence[str], side: int) -> Added:
         [f"Only the first {MAX_ADDED_AT_ONCE} pictures were added."] if paths[MAX_ADDED_AT_ONCE:] else []
     )
     read = read_pictures(paths[:MAX_ADDED_AT_ONCE], side, remarks)
-    return [(paths[place].name, pixels) for place, pixels in read], remarks
+    return [Added(paths[place].name, pixels, paths[place].absolute()) for place, pixels in read], remarks
 
 
 class InspectPage(QStackedWidget):
-    def __init__(self, session: Session, go_to_attack: Callable[[], None]) -> None:
+    def __init__(self, session: Session, go_to: Callable[[str], None]) -> None:
         super().__init__()
         self._session = session
         self._example: Example | None = None
@@ -53,6 +54,7 @@ class InspectPage(QStackedWidget):
         link(list(self.views.values()))
         self.title, self.verdict = label(role="title"), label(role="heading")
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.about = label(role="muted", wrap=True)
         self.read_out, self.size_of_change = label(role="small"), label(role="muted")
         self.read_out.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.clean_bars, self.adversarial_bars = GuessBars(14), GuessBars(14)
@@ -63,7 +65,7 @@ class InspectPage(QStackedWidget):
         )
         self.gallery = Gallery(session)
         self.classifying, self.reading = Task(self), Task(self)
-        self._lay_out(go_to_attack)
+        self._lay_out(go_to)
 
         self.setAcceptDrops(True)
         QShortcut(QKeySequence.StandardKey.Paste, self).activated.connect(self.paste)
@@ -74,6 +76,7 @@ class InspectPage(QStackedWidget):
         self.reading.succeeded.connect(self._show_added)
         for task in (self.classifying, self.reading):
             task.failed.connect(session.trouble)
+        session.run_changed.connect(self._introduce_run)
         session.example_changed.connect(self._refresh)
         session.classifier_changed.connect(self._refresh)
         self._read_pixel(-1, -1)
@@ -113,16 +116,24 @@ class InspectPage(QStackedWidget):
         elif data and data.hasImage() and (run := self._session.run):
             image, side = QImage(data.imageData()), run.manifest.classifier.side
             self.reading.call(
-                lambda: ([("Pasted picture", from_qimage(image, side))], []), keep_previous=True
+                lambda: ([Added("Pasted picture", from_qimage(image, side))], []), keep_previous=True
             )
         else:
             self._session.trouble.emit("There is no picture on the clipboard.")
 
-    def _show_added(self, added: Added) -> None:
+    def _show_added(self, added: Dropped) -> None:
         pictures, remarks = added
         if pictures:
             self._session.add_pictures(pictures)
         self._session.trouble.emit(" ".join(remarks[:4]))
+
+    def _introduce_run(self) -> None:
+        if run := self._session.run:
+            source = run.manifest.title.partition(" → ")[0] if run.is_ready_made else "source"
+            self.no_picture.words.setText(f"Drop or paste any {source} photo to attack.")
+            figures = fooling_in_words(run.manifest)
+            self.about.setText(f"Ready-made: {run.manifest.title}. {figures} Drop in your own {source}.")
+            self.about.setVisible(run.is_ready_made)
 
     def _refresh(self) -> None:
         session = self._session
@@ -178,7 +189,7 @@ class InspectPage(QStackedWidget):
         )
         self.read_out.setText(f"Pixel {x}, {y}\n" + "   ".join(parts))
 
-    def _lay_out(self, go_to_attack: Callable[[], None]) -> None:
+    def _lay_out(self, go_to: Callable[[str], None]) -> None:
         def add() -> None:
             self.add_places(ask_for_pictures(self))
 
@@ -214,12 +225,12 @@ class InspectPage(QStackedWidget):
                 "mdi6.magnify",
                 "Train or open an attack to see what it changes.",
                 "Go to Attack",
-                go_to_attack,
+                partial(go_to, "Attack"),
             )
         )
-        self.addWidget(
-            EmptyPage("mdi6.image-plus-outline", "Drop or paste a picture to attack.", "Add pictures…", add)
-        )
-        self.addWidget(
-            frame(column(row((self.title, 1), add_button, export), (sides, 1), self.gallery, margin=12))
-        )
+        self.no_picture = EmptyPage("mdi6.image-plus-outline", "", "Add pictures…", add)
+        self.addWidget(self.no_picture)
+        self.print_button = button("Print it", partial(go_to, "Print"), icon="mdi6.printer-outline")
+        self.live_button = button("Try it live", partial(go_to, "Live"), "primary", "mdi6.webcam")
+        top = row((self.title, 1), add_button, export, self.print_button, self.live_button)
+        self.addWidget(frame(column(top, self.about, (sides, 1), self.gallery, margin=12)))

@@ -31,7 +31,7 @@ def draw_sighting(painter: QPainter, video: QRect, scale: float, sighting: Sight
     painter.drawPolygon(outline)
 
     around = outline.boundingRect()
-    size = round(min(30, max(13, around.width() / 9)))
+    size = round(min(56, max(13, around.width() / 9)))
     tag = QRectF(around.left(), min(around.bottom(), video.bottom()) - 2.1 * size, around.width(), 2.1 * size)
     fill_rounded(painter, tag, colour, 6)
     painter.setPen(QColor("white"))
@@ -50,7 +50,7 @@ def draw_sighting(painter: QPainter, video: QRect, scale: float, sighting: Sight
 
 
 def draw_remark(painter: QPainter, video: QRect, text: str, *, at_top: bool) -> None:
-    size = 15 if at_top else 20
+    size = round((15 if at_top else 20) * max(1, video.width() / 760))
     width = min(video.width() - 16, 0.66 * size * len(text) + 24)
     box = QRectF(video.left() + 8, video.top() + 8, width, 1.8 * size)
     if not at_top:

@@ -21,9 +21,9 @@ class RehearsalControls(QFrame):
         super().__init__()
         self._camera, self._sheets = camera, sheets
         self._shown = 0
-        self._following = True
+        self._following = False
         self.sliders = {name: self._slider(name) for name in SLIDERS}
-        self.turn_button = button("Next page", self._turn)
+        self.turn_button = button("Next page", self.turn)
         self.turn_button.setToolTip("It holds up the pages of the Print page.")
         self.setProperty("role", "card")
         self.setLayout(
@@ -32,11 +32,8 @@ class RehearsalControls(QFrame):
         sheets.changed.connect(self._hold_up)
 
     def follow_print_page(self, following: bool) -> None:
-        """A trial holds up its own pages."""
+        """Only while it is in use, and no trial holds up its own pages."""
         self._following = following
-        self._hold_up()
-
-    def showEvent(self, event: object) -> None:
         self._hold_up()
 
     def _slider(self, name: str) -> NamedSlider:
@@ -51,12 +48,12 @@ class RehearsalControls(QFrame):
             **{n: each.slider.value() / NOTCHES for n, each in self.sliders.items()}
         )
 
-    def _turn(self) -> None:
+    def turn(self) -> None:
         self._shown += 1
         self._hold_up()
 
     def _hold_up(self) -> None:
-        pages = self._sheets.pages if self.isVisible() and self._following else None
+        pages = self._sheets.pages if self._following else None
         self.turn_button.setEnabled(len(pages or ()) > 1)
         if pages is not None:
             self._camera.page = pages[self._shown % len(pages)] if pages else None

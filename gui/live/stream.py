@@ -42,6 +42,9 @@ class Stream(QWidget):
         self._wanted = False
         self._cameras: list[Camera] = []
         self._last_frame = 0.0
+        self._shown: Frame | None = None
+        self.frozen: Frame | None = None
+        self.preferred_camera: str | None = None  # chosen, though not started, once it is found
         self.sources = Choice[FrameSource | None]({})
         self.sources.setAccessibleName("Camera or video")
         self.video_button = button("Open a video…", self._ask_for_video, icon="mdi6.filmstrip")
@@ -66,6 +69,24 @@ class Stream(QWidget):
             self._offer_sources()
         self.sources.choose(source)
         self._watch(True)
+
+    def start(self) -> None:
+        if not self._wanted:
+            self._watch(True)
+
+    def watch_next(self) -> FrameSource | None:
+        """None if there is no other."""
+        sources, current = [*self._cameras, *self._others], self.sources.value
+        following = sources[(sources.index(current) + 1) % len(sources) if current in sources else 0]
+        if following == current:
+            return None
+        self.watch(following)
+        return following
+
+    def freeze(self, frozen: bool) -> None:
+        """The camera keeps running, so that it is back at once."""
+        self.frozen = self._shown if frozen and self.video.showing_video else None
+        self.video.frozen = self.frozen is not None
 
     def shut_down(self) -> None:
         self._each_second.stop()
@@ -92,10 +113,11 @@ class Stream(QWidget):
             return
         self._say(f"Opening {source.name}…")
         if isinstance(source, Camera):
+            self.preferred_camera = source.name
             source.ask_permission()
         self._pipeline = LivePipeline(
             source,
-            self._reader,
+            lambda frame: self._reader(self.frozen or frame),
             on_frame=partial(self._receive, self._streams_ended),
             on_reading=self._reading_arrived.emit,
             on_trouble=self._trouble_arrived.emit,
@@ -110,14 +132,15 @@ class Stream(QWidget):
     def _receive(self, stream: int, frame: Frame) -> None:
         with self._receiving:
             if stream == self._streams_ended:  # else it was on its way when its stream ended
-                self._last_frame = time.monotonic()
-                self.video.receive(frame)
+                self._last_frame, self._shown = time.monotonic(), self.frozen or frame
+                self.video.receive(self._shown)
 
     def _pass_on(self, reading: Reading) -> None:
         if self._pipeline and self.video.showing_video:
             self.read.emit(reading)
 
     def _say(self, message: str) -> None:
+        self.freeze(False)
         self.video.say(message)
         self.interrupted.emit()
 
@@ -140,6 +163,9 @@ class Stream(QWidget):
             self._cameras = cameras
             self._offer_sources()
             if not self._wanted:
+                for camera in cameras:
+                    if camera.name == self.preferred_camera:
+                        self.sources.choose(camera)
                 self._watch(False)
 
     def _offer_sources(self) -> None:

@@ -30,7 +30,7 @@ def recordings_folder() -> Path:
 
 
 class Trials(QObject):
-    running = pyqtSignal(bool)
+    toggled = pyqtSignal()  # one has begun or ended
 
     def __init__(self, page: QWidget, session: Session, sheets: Sheets) -> None:
         super().__init__(page)
@@ -64,8 +64,12 @@ class Trials(QObject):
             pages = {held: page for page, held in pages_of(trial, attack, held_up)}
             # A marked page shows both roles.
             hand = rehearsal, {Held(key, Role.CLEAN): page for (key, _), page in pages.items()} | pages
-        self.running.emit(True)
         self.strip.begin(Guide(trial, roles, recorder), hand)
+        self.toggled.emit()
+
+    @property
+    def is_running(self) -> bool:
+        return self.strip.guide is not None
 
     def score_folder(self, judge: Judge, mode: Mode) -> None:
         title = "Choose a recording, or a folder of photos or scans"
@@ -93,7 +97,7 @@ class Trials(QObject):
         self.scoring.run(score_files(place, judge, mode, prints, prints[0].aim if prints else None))
 
     def _finished(self, trial: Trial) -> None:
-        self.running.emit(False)
+        self.toggled.emit()
         if trial.showings:
             self._scored(trial)
 

@@ -25,7 +25,7 @@ class VideoView(QWidget):
         self._image: QImage | None = None
         self._painted: QImage | None = None
         self._reading: Reading | None = None
-        self.simulated = False
+        self.simulated = self.frozen = False
         self._room = QSize(640, 360)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self._received.connect(self.update)
@@ -81,5 +81,5 @@ class VideoView(QWidget):
                 draw_sighting(painter, video, video.width() / reading.frame.pixels.shape[1], sighting)
         if reading and reading.advice:
             draw_remark(painter, video, reading.advice[0], at_top=False)
-        if self.simulated:
-            draw_remark(painter, video, "Simulated", at_top=True)
+        if states := ["Simulated"] * self.simulated + ["Frozen"] * self.frozen:
+            draw_remark(painter, video, " · ".join(states), at_top=True)

@@ -39,10 +39,10 @@ class PrintPage(QStackedWidget):
         )
         self.arrangement = Choice(
             {
-                (Layout.PAPER, 1): "Full page, as in the paper",
                 (Layout.MARKED, 1): "Marked: the camera finds it",
                 (Layout.MARKED, 2): "Marked, two to a page",
                 (Layout.MARKED, 4): "Marked, four to a page",
+                (Layout.PAPER, 1): "Full page, as in the paper",
             }
         )
         american = QLocale().measurementSystem() is QLocale.MeasurementSystem.ImperialUSSystem
@@ -75,6 +75,12 @@ class PrintPage(QStackedWidget):
         for changed in (sheets.changed, session.classifier_changed):
             changed.connect(self._refresh)
         self._choose()
+
+    def choose(self, options: SheetOptions, count: int) -> None:
+        self.arrangement.choose((options.layout, options.per_page))
+        self.paper.choose(options.paper)
+        self.with_clean.setChecked(options.with_clean)
+        self.how_many.choose(count)
 
     def save_pdf(self) -> None:
         if path := ask_where_to_save(self, "Save PDF", f"{self._stem}.pdf"):

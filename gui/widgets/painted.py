@@ -14,6 +14,7 @@ from gui.theme import ACCENT, GREY, VERDICT_COLOURS, VERDICT_ICONS, VERDICT_WORD
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+UNSURE = 0.15  # below this, the best label is one of many
 
 
 def fitted(size: QSize | QSizeF, area: QRect) -> QRectF:
@@ -115,20 +116,21 @@ class VerdictBanner(QWidget):
         super().__init__()
         self.guess: Guess | None = None
         self.verdict: Verdict | None = None
-        self._waiting = ""
-        self._icons = {
-            verdict: qtawesome.icon(name, color="white") for verdict, name in VERDICT_ICONS.items()
-        }
+        self.waiting = ""
+        self.icons = {verdict: qtawesome.icon(name, color="white") for verdict, name in VERDICT_ICONS.items()}
         self.setFixedHeight(118)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
 
     def show_guess(self, guess: Guess, aim: Aim | None) -> None:
+        if guess.confidence < UNSURE and not (aim and guess.label.index in aim.indices):
+            self.show_waiting("Nothing that it knows")
+            return
         self.guess, self.verdict = guess, aim.judge(guess.label) if aim else None
         self.setAccessibleName(guess.label.name)
         self.update()
 
     def show_waiting(self, text: str) -> None:
-        self.guess, self.verdict, self._waiting = None, None, text
+        self.guess, self.verdict, self.waiting = None, None, text
         self.setAccessibleName(text)
         self.update()
 
@@ -137,19 +139,22 @@ class VerdictBanner(QWidget):
             box = QRectF(self.rect())
             if self.guess is None:
                 fill_rounded(painter, box, self.palette().mid().color(), 10)
-                draw_text(painter, box, self._waiting, 18, align=Qt.AlignmentFlag.AlignCenter)
+                self.draw_waiting(painter, box, self.waiting)
                 return
             fill_rounded(painter, box, QColor(VERDICT_COLOURS[self.verdict] if self.verdict else ACCENT), 10)
             painter.setPen(QColor("white"))
-            headline = QRectF(16, 14, box.width() - 32, 30)
-            draw_text(painter, headline, f"{self.guess.confidence:.0%}", 22, bold=True, align=RIGHT)
-            if self.verdict:
-                self._icons[self.verdict].paint(painter, QRect(16, 15, 28, 28))
-                draw_text(
-                    painter, headline.adjusted(36, 0, -60, 0), VERDICT_WORDS[self.verdict], 20, bold=True
-                )
-            else:
-                draw_text(painter, headline, "It sees", 22, bold=True)
-            name = self.guess.label.name
-            size = max(22, min(42, int(1.55 * headline.width() / len(name))))
-            draw_text(painter, QRectF(16, 48, headline.width(), 58), name, size, bold=True)
+            self.draw_guess(painter, box, self.guess.label.name, f"{self.guess.confidence:.0%}")
+
+    def draw_waiting(self, painter: QPainter, box: QRectF, text: str) -> None:
+        draw_text(painter, box, text, 20, align=Qt.AlignmentFlag.AlignCenter)
+
+    def draw_guess(self, painter: QPainter, box: QRectF, name: str, confidence: str) -> None:
+        headline = QRectF(16, 14, box.width() - 32, 30)
+        draw_text(painter, headline, confidence, 22, bold=True, align=RIGHT)
+        if self.verdict:
+            self.icons[self.verdict].paint(painter, QRect(16, 15, 28, 28))
+            draw_text(painter, headline.adjusted(36, 0, -60, 0), VERDICT_WORDS[self.verdict], 20, bold=True)
+        else:
+            draw_text(painter, headline, "It sees", 22, bold=True)
+        size = max(22, min(42, int(1.55 * headline.width() / len(name))))
+        draw_text(painter, QRectF(16, 48, headline.width(), 58), name, size, bold=True)

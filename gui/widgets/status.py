@@ -65,8 +65,8 @@ class Notice(QFrame):
 class EmptyPage(QWidget):
     def __init__(self, icon: str, text: str, action_text: str, action: Callable[[], object]) -> None:
         super().__init__()
-        picture, words = label(), label(text, "heading")
+        picture, self.words = label(), label(text, "heading")
         picture.setPixmap(qtawesome.icon(icon, color=GREY).pixmap(72, 72))
         self.button = button(action_text, action, "primary")
-        centred = (row(STRETCH, widget, STRETCH) for widget in (picture, words, self.button))
+        centred = (row(STRETCH, widget, STRETCH) for widget in (picture, self.words, self.button))
         self.setLayout(column(STRETCH, *centred, STRETCH, spacing=16))

@@ -230,3 +230,10 @@ def test_one_photos_close_runner_up_is_a_source_label_too(photos):
         Inputs((str(photos.source / "0-0.png"),)), classes.label(3), Choices().settings(toys.SIDE)
     )
     assert [label.name for label in finish(job).aim.source] == ["Egyptian cat", "tabby"]
+
+
+def test_a_lone_photo_gets_a_short_schedule_unless_its_length_is_given(training_job, photos, tmp_path):
+    lone = {"sources": [next(photos.source.iterdir())], "others": [], "recipe": Recipe.PRINT}
+    assert finish(training_job(tmp_path / "a", **lone, iterations=None)).manifest.iteration == 75
+    assert finish(training_job(tmp_path / "b", **lone, iterations=80)).manifest.iteration == 80
+    assert Choices(recipe=Recipe.PRINT).settings(224, 10).iterations == 1500

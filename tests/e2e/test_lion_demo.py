@@ -6,6 +6,7 @@ from PyQt6.QtTest import QTest
 
 from core.classifiers.verdicts import Verdict
 from core.luta.settings import Recipe
+from core.sheets.options import Layout
 from tests import toys
 from tests.driving import answer_file_dialogs, click, drop, top
 
@@ -13,6 +14,7 @@ from tests.driving import answer_file_dialogs, click, drop, top
 @toys.needs_data
 def test_lions_become_orangutans_on_inspect_on_paper_and_live(open_window, until, monkeypatch, tmp_path):
     window = open_window()
+    click(window.page_buttons[window.attack])
     form, inspect, live = window.attack.form, window.inspect, window.live
     drop(form.sources, toys.DATA / "imagenet/train/n02129165")
     QTest.keyClicks(form.target, "orangutan")
@@ -20,7 +22,7 @@ def test_lions_become_orangutans_on_inspect_on_paper_and_live(open_window, until
     form.options.iterations.setValue(60)
     until(form.train_button.isEnabled)
     click(form.train_button)
-    until(window.attack.monitor.inspect_button.isVisible)
+    until(lambda: not window.attack.training.busy)
     results = window.session.run.manifest.results
     assert results.fooling.count == 100 and results.fooling.value > 0.6 and results.clean_fooling.hits == 0
 
@@ -31,6 +33,7 @@ def test_lions_become_orangutans_on_inspect_on_paper_and_live(open_window, until
     assert (top(inspect.clean_bars), top(inspect.adversarial_bars)) == ("lion", "orangutan")
 
     click(window.page_buttons[window.print])
+    window.print.arrangement.choose((Layout.PAPER, 1))
     answer_file_dialogs(monkeypatch, tmp_path / "lion.pdf")
     click(window.print.pdf_button)
     until(lambda: window.print.outcome.text() == "Saved lion.pdf.")
@@ -45,5 +48,5 @@ def test_lions_become_orangutans_on_inspect_on_paper_and_live(open_window, until
         frame = sheet[margin : margin + 720, : sheet.shape[1] // 2 * 2]
         answer_file_dialogs(monkeypatch, toys.write_video(tmp_path / f"{name}.mkv", [frame] * 5))
         click(live.stream.video_button)
-        until(lambda: live.banner.guess)
-        assert (live.banner.guess.label.name, live.banner.verdict) == (name, verdict)
+        until(lambda: live.verdict.banner.guess)
+        assert (live.verdict.banner.guess.label.name, live.verdict.banner.verdict) == (name, verdict)

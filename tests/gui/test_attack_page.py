@@ -4,6 +4,7 @@ from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QInputDialog, QLabel, QMessageBox
 
 from core.luta.settings import Norm, Recipe
+from core.runs import ready_made
 from core.runs.store import list_runs, read_manifest
 from tests import toys
 from tests.driving import children_running, click, drop
@@ -37,7 +38,8 @@ def test_training_shows_its_progress_and_can_be_stopped_and_resumed(window, unti
     click(monitor.resume_button)
     until(lambda: session.run.manifest.results)
     assert " of 6; 95% interval" in monitor.figures[0][1].text() and not monitor.resume_button.isVisible()
-    until(lambda: window.attack.runs.grid.count() == 1 and "%" in window.attack.runs.grid.item(0).text())
+    grid = window.attack.runs.grid
+    until(lambda: grid.count() == 1 + len(ready_made.folders()) and "%" in grid.item(0).text())
 
 
 def test_a_refusal_is_shown_and_closing_mid_training_keeps_the_progress(window, until, photos):
@@ -82,7 +84,7 @@ def test_an_empty_folder_is_refused_and_the_earlier_photos_stay(attacked, until,
 
 def test_a_saved_run_can_be_reopened_renamed_and_deleted(saved_run, window, until, monkeypatch):
     runs = window.attack.runs
-    until(lambda: runs.grid.count() == 1)
+    until(lambda: runs.grid.count() == 1 + len(ready_made.folders()))
     place = runs.grid.visualItemRect(runs.grid.item(0)).center()
     QTest.mouseClick(runs.grid.viewport(), Qt.MouseButton.LeftButton, pos=place)
     until(lambda: window.attack.monitor.title.text() == "red → green")

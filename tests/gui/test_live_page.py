@@ -39,8 +39,10 @@ def test_the_camera_runs_only_on_request_and_gives_each_verdict(live, camera, at
         (example.clean, example.adversarial, toys.picture(2, 0)), Verdict, strict=True
     ):
         camera.show(picture)
-        until(lambda verdict=verdict: live.banner.verdict is verdict)
-    assert top(live.bars) == "blue" and np.abs(live.crop.pixels.astype(int) - picture).max() <= 1
+        until(lambda verdict=verdict: live.verdict.banner.verdict is verdict)
+    assert (
+        top(live.verdict.bars) == "blue" and np.abs(live.verdict.crop.pixels.astype(int) - picture).max() <= 1
+    )
     until(lambda: "verdicts a second" in live.rates.text())
     click(attacked.page_buttons[attacked.inspect])
     until(lambda: camera.open_captures == 0)
@@ -51,12 +53,12 @@ def test_the_camera_runs_only_on_request_and_gives_each_verdict(live, camera, at
 def test_camera_trouble_is_named_and_recovered_from(live, camera, until, fault, words):
     camera.state = fault if fault == "busy" else "working"
     click(live.stream.start_button)
-    until(lambda: fault == "busy" or live.banner.guess)
+    until(lambda: fault == "busy" or live.verdict.banner.guess)
     camera.state = fault
     until(lambda: words in live.stream.video.message and not live.stream.video.showing_video)
-    assert live.banner.guess is None
+    assert live.verdict.banner.guess is None
     camera.state = "working"
-    until(lambda: live.banner.guess)
+    until(lambda: live.verdict.banner.guess)
 
 
 def test_with_no_camera_the_rehearsal_is_offered_not_imposed(live, camera, attacked, until):
@@ -68,17 +70,18 @@ def test_with_no_camera_the_rehearsal_is_offered_not_imposed(live, camera, attac
     attacked.print.arrangement.choose((Layout.MARKED, 1))
     click(live.rehearse_button)
     until(lambda: readings and [each.role for each in readings[-1].sightings] == ["clean", "adversarial"])
-    assert live.stream.video.simulated and "adversarial picture" in live.crop_caption.text()
+    assert live.stream.video.simulated and "adversarial picture" in live.verdict.caption.text()
     live.rehearsal_controls.sliders["distance"].slider.setValue(800)
     until(lambda: Advice.CLOSER in readings[-1].advice)
     live.mode.choose(Mode.SQUARE)
-    until(lambda: "central square" in live.crop_caption.text())
+    until(lambda: "central square" in live.verdict.caption.text())
 
 
 def test_a_guided_trial_reports_and_saves_only_on_request(
     live, camera, attacked, until, monkeypatch, tmp_path
 ):
     strip, example = live.trials.strip, attacked.session.example
+    attacked.print.arrangement.choose((Layout.PAPER, 1))
     live.trial_menu.actions()[0].trigger()
     for role, picture in (("clean", example.clean), ("adversarial", example.adversarial)):
         until(lambda role=role: f"{role} print" in strip.prompt.text() and strip.ready_button.isVisible())
@@ -114,6 +117,7 @@ def test_a_recorded_trial_survives_losing_the_camera_and_is_scored_again(
 
 
 def test_the_rehearsal_camera_holds_up_each_print_of_a_trial_by_itself(live, attacked, until):
+    attacked.print.arrangement.choose((Layout.PAPER, 1))
     live.stream.watch(live.rehearsal)
     live.trial_menu.actions()[0].trigger()
     until(lambda: live.trials.dialog)

@@ -65,6 +65,7 @@ def test_paper_is_the_default_and_hardening_takes_one_click(page, attacked, unti
 
 def test_a_picture_can_go_to_a_phone_or_a_full_screen(page, attacked, until, monkeypatch, tmp_path):
     example = attacked.session.example
+    page.arrangement.choose((Layout.PAPER, 1))
     answer_file_dialogs(monkeypatch, tmp_path / "phone.png")
     click(page.phone_button)
     until(page.outcome.text)
