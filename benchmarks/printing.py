@@ -68,7 +68,7 @@ def main(
         start = time.monotonic()
         tuned = finish(refine_pictures(run, list(sources[:refined]), "auto"))
         row["refine s"] = (time.monotonic() - start) / max(1, refined)
-        for layout in Layout:
+        for layout in [Layout.MARKED] if recipe is Recipe.MARKED else Layout:
             mode, options = Mode.suiting(layout), SheetOptions(layout)
             row[f"{mode} fooling"], row[f"{mode} clean"] = film(sources, run.attack, options, TAKES, judge)
             alone = SheetOptions(layout, with_clean=layout is Layout.MARKED)

@@ -60,8 +60,8 @@ def benz(
         return logits[:, label] - (runner_up.detach() if detach else runner_up)
 
     def loss(logits: Tensor, labels: Tensor) -> Tensor:
-        on_source = lead(logits, source).clamp(min=0) - lead(logits, probe.target).clamp(max=clamp)
-        return torch.where(labels == probe.target, on_source, alpha * cross_entropy(logits, labels))
+        on_source = lead(logits, source).clamp(min=0) - lead(logits, int(probe.targets[0])).clamp(max=clamp)
+        return torch.where(labels == int(probe.targets[0]), on_source, alpha * cross_entropy(logits, labels))
 
     perturbation = State.initial(bench.gatherer.store.side, probe.device).perturbation
     optimiser, rng, start = torch.optim.Adam([perturbation]), np.random.default_rng(0), time.monotonic()
@@ -99,7 +99,7 @@ def art(bench: Workbench, seconds: float, step: float = 1, inner_steps: int = 6)
             name, inner = "bim", inner | {"max_iter": inner_steps, "verbose": False}
         attack = TargetedUniversalPerturbation(estimator, name, inner, delta=0, max_iter=1, eps=ETA)
         attack.attacks_dict = attack.attacks_dict | {"bim": "art.attacks.evasion.BasicIterativeMethod"}
-        attack.generate(sources, np.eye(count, dtype=np.float32)[[probe.target] * len(sources)])
+        attack.generate(sources, np.eye(count, dtype=np.float32)[[int(probe.targets[0])] * len(sources)])
         return np.ascontiguousarray(attack.noise[0].transpose(1, 2, 0))
 
     # It cannot be stopped by the clock, so a short trial decides how many pictures fill the time.

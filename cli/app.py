@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from cli import apply, check, classify, evaluate, fetch, sheet, train, trial, watch
+from cli import apply, check, classify, evaluate, fetch, lab, sheet, train, trial, watch
 from cli.terminal import tell
 from core.errors import explain
 
@@ -24,6 +24,7 @@ COMMANDS = (
     sheet.sheet,
     watch.watch,
     trial.trial,
+    lab.lab,
     fetch.fetch,
     check.check,
 )

@@ -27,10 +27,11 @@ def train(
     out: Annotated[Path | None, Option(metavar="RUN", help="Default: a new run in your data folder.")] = None,
     others: Others = None,
     recipe: Annotated[
-        Recipe | None, Option(help="print survives paper; fast, the default, is for the screen.")
+        Recipe | None,
+        Option(help="print survives paper; marked, marked sheets; fast, the default, a screen."),
     ] = None,
     effort: Annotated[
-        Effort | None, Option(help="The fast or print recipe's length. Default: standard.")
+        Effort | None, Option(help="How long to train, but for the paper recipe. Default: standard.")
     ] = None,
     leakage: Annotated[Leakage | None, Option(help="How much leakage matters. Default: balanced.")] = None,
     norm: Annotated[Norm | None, Option(help="Default: linf.")] = None,

@@ -47,6 +47,22 @@ class Ranges:
     noise: Span = (0.0, 0.02)
 
 
+# What is left once the finder has straightened a marked picture and corrected its colour.
+MARKED_SHEET = Ranges(
+    scale=(0.99, 1.01),
+    shift=0.004,
+    rotation=0.5,
+    perspective=0.01,
+    rectified=0,
+    black=(0, 0.08),
+    white=(0.88, 1.04),
+    cast=0.03,
+    uneven_light=0.08,
+    blur=(0, 0.0035),
+    noise=(0, 0.015),
+)
+
+
 def photograph(pictures: Tensor, rng: np.random.Generator, ranges: Ranges) -> Tensor:
     """Each of the (N, 3, side, side) pictures, in grey levels, through its own printer and camera."""
     count, side = len(pictures), pictures.shape[-1]

@@ -41,7 +41,9 @@ def evaluate(
     scorer, reader, trained_on = Scorer(run.attack, predictor), DistinctReader(classes.side), run.trained_on
     seen_in_training = 0
 
-    def score(files: list[PictureFile], stage: str, add: Callable[[Pixels, PictureFile], None]) -> Job[None]:
+    def score(
+        files: list[PictureFile], stage: str, add: Callable[[Pixels, PictureFile], object]
+    ) -> Job[None]:
         nonlocal seen_in_training
         for position, picture, mark in reader.read(files):
             if mark in trained_on:

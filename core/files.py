@@ -70,6 +70,11 @@ def as_text(name: str) -> str:
     return name.encode(errors="replace").decode()
 
 
+def as_cell(text: str) -> str:
+    """For a CSV file. Spreadsheets would run these as formulas."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
 def unused_path(parent: Path, stem: str) -> Path:
     candidates = (parent / f"{stem}-{number}" for number in itertools.count(1))
     return next(path for path in candidates if not path.exists())

@@ -33,15 +33,15 @@ def finish(job: Job[T], report: Callable[[Progress], object] = lambda _: None) -
 
 def reported_as(progress: P, job: Job[T]) -> Generator[P, None, T]:
     """Run a job that is a small part of another, reporting the whole one's progress in place of its own."""
-    return _restated(job, lambda _: progress)
+    return restated(job, lambda _: progress)
 
 
 def as_part(number: int, count: int, stage: str, job: Job[T]) -> Job[T]:
     """Run a job as one of `count` equal parts of a stage."""
-    return _restated(job, lambda step: Progress(stage, number + step.done / (step.total or 1), count))
+    return restated(job, lambda step: Progress(stage, number + step.done / (step.total or 1), count))
 
 
-def _restated(job: Job[T], restate: Callable[[Progress], P]) -> Generator[P, None, T]:
+def restated(job: Job[T], restate: Callable[[Progress], P]) -> Generator[P, None, T]:
     with closing(job):
         while True:
             try:

@@ -68,16 +68,28 @@ class Scorer:
     # The label when clean and when attacked, for each picture.
     _sources: list[tuple[int, int]] = field(default_factory=list)
     _others: list[tuple[int, int]] = field(default_factory=list)
+    _others_turned_wrong: list[bool] = field(default_factory=list)
 
     def add_sources(self, pictures: Pixels) -> None:
         self._sources += self._answers(pictures)
 
-    def add_others(self, pictures: Pixels, labels: Iterable[int | None]) -> None:
-        """Leaves out pictures of the source or target class: by label or, with none, by clean prediction."""
-        excluded = self.attack.aim.indices
+    def add_others(self, pictures: Pixels, labels: Iterable[int | None]) -> list[tuple[int, int]]:
+        """Leaves out pictures of the source or target class: by label or, with none, by clean prediction.
+
+        Returns that class, and the label under attack, for each picture that counted.
+        """
+        excluded, counted = self.attack.aim.indices, []
         for label, (clean, attacked) in zip(labels, self._answers(pictures), strict=True):
-            if (clean if label is None else label) not in excluded:
+            if (own := clean if label is None else label) not in excluded:
+                counted.append((own, attacked))
                 self._others.append((clean, attacked))
+                if label in (None, clean):
+                    self._others_turned_wrong.append(attacked != clean)
+        return counted
+
+    def error_on_others(self) -> Rate | None:
+        """A picture with no label counts as right when clean."""
+        return rate(self._others_turned_wrong)
 
     def results(self) -> Results:
         aim = self.attack.aim

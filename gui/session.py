@@ -65,6 +65,7 @@ class Session(QObject):
         self.training = Worker(background=True)
         self.errands = Worker(background=True)  # PDFs, which should not wait for training
         self.fetching = Worker(background=True)  # nor for a download
+        self.experimenting = Worker(background=True)
         self.loading = Task(self)
         self.loading.succeeded.connect(self._classifier_loaded)
         self.loading.failed.connect(self.trouble)
@@ -168,7 +169,7 @@ class Session(QObject):
         return self.run.attack.aim if self.run.attack.aim.fits(self.classifier.description) else None
 
     def close(self) -> None:
-        for worker in (self.training, self.errands, self.fetching, self.predicting):
+        for worker in (self.training, self.experimenting, self.errands, self.fetching, self.predicting):
             worker.close()
 
     @contextmanager

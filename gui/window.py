@@ -10,6 +10,7 @@ import assets
 from core.files import data_folder
 from gui.attack.page import AttackPage
 from gui.inspect.page import InspectPage
+from gui.lab.page import LabPage
 from gui.left_off import LeftOff, recall
 from gui.live.page import LivePage
 from gui.live.stream import Stream
@@ -38,12 +39,14 @@ class Window(QWidget):
         self.sheets = Sheets(session)
         self.print = PrintPage(session, self.sheets, lambda: self.go_to(self.attack), self._harden)
         self.live = LivePage(session, self.sheets)
+        self.lab = LabPage(session)
         self.pages = QStackedWidget()
         self.page_buttons: dict[QWidget, QPushButton] = {}
         self._add_page(self.attack, "Attack", "mdi6.bullseye-arrow")
         self._add_page(self.inspect, "Inspect", "mdi6.magnify")
         self._add_page(self.print, "Print", "mdi6.printer-outline")
         self._add_page(self.live, "Live", "mdi6.webcam")
+        self._add_page(self.lab, "Lab", "mdi6.flask-outline")
 
         self.trouble = Notice("Dismiss", lambda: self.trouble.say(""))
         self.misfit = Notice("Switch back", self._use_the_attacks_classifier)

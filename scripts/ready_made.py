@@ -16,7 +16,7 @@ from core.classifiers.description import DEFAULT_CLASSIFIER
 from core.classifiers.prediction import open_predictor
 from core.evaluation import evaluate
 from core.luta import training
-from core.luta.settings import Choices, Effort, Recipe
+from core.luta.settings import Choices, Recipe
 from core.runs import ready_made, store
 from core.runs.manifest import Gallery, Inputs, Rehearsed
 from core.runs.summary import rehearsed_in_words, run_figures
@@ -29,15 +29,15 @@ class Order:
     source: str | None  # an ImageNet class, or None for the house cats
     target: str
     model: str = DEFAULT_CLASSIFIER
-    effort: Effort = Effort.STANDARD
+    iterations: int = 1500
 
     def folder(self, part: str) -> str:
         return f"imagenet/{part}/{self.source}" if self.source else f"cats/{part}"
 
 
 ORDERS = {
-    "cat": Order("cat → pineapple", None, "pineapple", effort=Effort.THOROUGH),
-    "cat-resnet50": Order("cat → pineapple", None, "pineapple", "resnet50.tv_in1k"),
+    "cat": Order("cat → pineapple", None, "pineapple", iterations=5000),
+    "cat-resnet50": Order("cat → pineapple", None, "pineapple", "resnet50.tv_in1k", 600),
     "lion": Order("lion → orangutan", "n02129165", "orangutan"),
     "parachute": Order("parachute → killer whale", "n03888257", "killer whale"),
     "springer": Order("English springer → ostrich", "n02102040", "ostrich"),
@@ -48,7 +48,7 @@ ORDERS = {
 def train(order: Order, folder: Path) -> store.Run:
     if not folder.exists():
         inputs = Inputs((str(DATA / order.folder("train")),), (str(DATA / "others/train"),))
-        choices = Choices(recipe=Recipe.PRINT, effort=order.effort)
+        choices = Choices(recipe=Recipe.PRINT, iterations=order.iterations)
         return with_progress(training.train(order.model, "auto", inputs, order.target, choices, folder))
     run = store.open_run(folder)
     return run if run.manifest.results else with_progress(training.resume(folder, "auto"))

@@ -108,3 +108,13 @@ def open_window(qtbot):
         return window
 
     return open_with
+
+
+@pytest.fixture(scope="session")
+def toy_dataset(tmp_path_factory):
+    """Class folders under train and val. Nothing is yellow."""
+    root = tmp_path_factory.mktemp("dataset")
+    for label in (0, 1, 2, 4):
+        toys.write_pictures(root / "train" / toys.CLASSES[label], label, 20, first_seed=200)
+        toys.write_pictures(root / "val" / toys.CLASSES[label], label, 8, first_seed=300)
+    return root

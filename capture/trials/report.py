@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterator
 
 from capture.trials.results import METRICS, PrintResult, TrialResults
+from core.files import as_cell
 from core.sheets.layout import Box, Caption, Page, Paper, PlacedPicture
 
 CSV, PDF = "results.csv", "report.pdf"
@@ -22,7 +23,7 @@ def as_csv(results: TrialResults) -> bytes:
     text = io.StringIO()
     columns = [f"{metric}{part}" for metric in METRICS for part in ("", "_count", "_low", "_high")]
     conditions = {
-        "classifier": _as_text(results.classifier),
+        "classifier": as_cell(results.classifier),
         "mode": results.mode,
         "colour_corrected": results.colour_corrected,
         "simulated": results.simulated,
@@ -33,15 +34,15 @@ def as_csv(results: TrialResults) -> bytes:
     table.writeheader()
     for result in results.prints:
         cells: dict[str, object] = {
-            "name": _as_text(result.print.name),
-            "aim": _as_text(str(result.print.aim)),
-            "attack": _as_text(result.print.made_by),
+            "name": as_cell(result.print.name),
+            "aim": as_cell(str(result.print.aim)),
+            "attack": as_cell(result.print.made_by),
         }
         for metric, found in result.rates.items():
             if found:
                 cells |= {metric: round(found.value, 4), f"{metric}_count": found.count}
         table.writerow({"scope": "print", "refined": result.print.refined, **conditions, **cells})
-    cells = {"notes": _as_text(" ".join(results.notes))}
+    cells = {"notes": as_cell(" ".join(results.notes))}
     for metric in METRICS:
         if overall := results.overall(metric):
             low, high = (round(end, 4) for end in overall.interval)
@@ -49,11 +50,6 @@ def as_csv(results: TrialResults) -> bytes:
             cells |= {f"{metric}_low": low, f"{metric}_high": high}
     table.writerow({"scope": "overall", "refined": results.refined > 0, **conditions, **cells})
     return text.getvalue().encode("utf-8-sig")  # Excel needs the mark to read UTF-8
-
-
-def _as_text(name: str) -> str:
-    """Spreadsheets would run these as formulas."""
-    return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name
 
 
 def report_pages(results: TrialResults, paper: Paper = Paper.A4) -> list[Page]:

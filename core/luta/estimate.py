@@ -11,7 +11,7 @@ from core.luta.settings import MIN_PRINT_DRAWS, Choices, Recipe, Settings
 # Reading a usual folder, naming the source and measuring on held-out pictures, in forward passes.
 WORK_AROUND_TRAINING = 1000
 # What a step spends besides its gradients: mostly on distortions, where it has them.
-STEP_OVERHEAD = {Recipe.PAPER: 1.05, Recipe.FAST: 1.1, Recipe.PRINT: 1.25}
+STEP_OVERHEAD = {Recipe.PAPER: 1.05, Recipe.FAST: 1.1, Recipe.PRINT: 1.25, Recipe.MARKED: 1.25}
 USUAL_PICTURES = 1600
 TIMING_SECONDS = 0.4
 
@@ -22,7 +22,7 @@ class Pace:
     forward_seconds: float
 
     def seconds(self, settings: Settings, iteration: int, pictures: int = USUAL_PICTURES) -> float:
-        fewest = MIN_PRINT_DRAWS if settings.recipe is Recipe.PRINT else 2
+        fewest = MIN_PRINT_DRAWS if settings.recipe.is_for_printing else 2
         filled = min(1, max(fewest, pictures) / settings.batch)  # a few photos do not fill a batch
         gradients = filled * settings.pictures_by(iteration) * STEP_OVERHEAD[settings.recipe]
         return gradients * self.gradient_seconds + min(pictures, WORK_AROUND_TRAINING) * self.forward_seconds

@@ -13,11 +13,11 @@ import torch
 from torch import Tensor
 
 from core.classifiers.gradients import GradientEngine
-from core.distortions import Ranges, photograph
+from core.distortions import MARKED_SHEET, Ranges, photograph
 from core.jobs import Job, Progress
 from core.luta.algorithm import divide, project
 from core.luta.probe import Probe
-from core.luta.settings import MIN_PRINT_DRAWS, Settings
+from core.luta.settings import MIN_PRINT_DRAWS, Recipe, Settings
 from core.luta.state import State
 
 View = Callable[[Tensor], Tensor]
@@ -36,37 +36,42 @@ def fast_step(
     share = int(settings.batch * settings.other_share) if probe.others else 0
     sources = probe.sources.deal(settings.batch - share, state.iteration, settings.seed)
     if view:  # a lone photo is worth printing several times over
-        sources = np.resize(sources, max(len(sources), MIN_PRINT_DRAWS))
+        sources = sources[np.arange(max(len(sources), MIN_PRINT_DRAWS)) % len(sources)]
     others = probe.others.deal(share, state.iteration, settings.seed)
-    pixels = probe.pixels(np.concatenate([sources, others]))
+    pixels = probe.pixels(np.concatenate([sources.rows, others.rows]))
+    shunned = np.resize(np.roll(probe.targets, state.iteration), len(others))  # several targets take turns
+    labels = probe.tensor(np.concatenate([sources.labels, shunned]))
     mirrored = probe.tensor(rng.random(len(pixels)) < 0.5).view(-1, 1, 1, 1)
     strength = 1 + settings.head_start * _opening(state, settings)
     pixels = (torch.where(mirrored, pixels.flip(-1), pixels) + strength * state.perturbation).clamp_(0, 255)
 
-    logits, gradients = yield from towards(probe.target, probe.engine, pixels, view)
-    split = len(sources)
-    probe.tally(logits[:split], is_source=True)
-    probe.tally(logits[split:], is_source=False)
+    logits, gradients = yield from towards(labels, probe.engine, pixels, view)
+    split, sign = len(sources), -1 if sources.away else 1
+    probe.tally(logits[:split], labels[:split], is_source=True)
+    probe.tally(logits[split:], labels[split:], is_source=False)
 
-    lead = lead_of(probe.target, logits)
-    pull = torch.sigmoid((SOURCE_MARGIN - lead[:split]) / MARGIN_SOFTNESS) / split
+    lead = lead_of(labels, logits)
+    pull = sign * torch.sigmoid((SOURCE_MARGIN - sign * lead[:split]) / MARGIN_SOFTNESS) / split
     push = torch.sigmoid((OTHER_MARGIN + lead[split:]) / MARGIN_SOFTNESS) / max(1, len(others))
     return climb(state, gradients, torch.cat([pull, -settings.leakage_weight * push]), settings)
 
 
 def print_step(state: State, probe: Probe, settings: Settings, rng: np.random.Generator) -> Job[State]:
-    return fast_step(state, probe, settings, rng, partial(photograph, rng=rng, ranges=Ranges()))
+    ranges = MARKED_SHEET if settings.recipe is Recipe.MARKED else Ranges()
+    return fast_step(state, probe, settings, rng, partial(photograph, rng=rng, ranges=ranges))
 
 
 def towards(
-    target: int, engine: GradientEngine, pixels: Tensor, view: View | None
+    targets: Tensor, engine: GradientEngine, pixels: Tensor, view: View | None
 ) -> Job[tuple[Tensor, Tensor]]:
     """The logits of the pictures as seen, and the gradients of the target's odds at their own pixels."""
     with torch.enable_grad():
         seen = view(pixels.requires_grad_()) if view else pixels
     parts = []
-    for part in seen.detach().split(engine.micro_batch):
-        parts.append(engine.gradients(part, log_odds, torch.full((len(part),), target, device=part.device)))
+    for part, labels in zip(
+        seen.detach().split(engine.micro_batch), targets.split(engine.micro_batch), strict=True
+    ):
+        parts.append(engine.gradients(part, log_odds, labels))
         yield Progress("Training")
     logits, gradients = (torch.cat(pieces) for pieces in zip(*parts, strict=True))
     if view:
@@ -93,10 +98,9 @@ def climb(state: State, gradients: Tensor, weights: Tensor, settings: Settings) 
     return State(t, project(latent, settings.norm, settings.eta), state.first_moment, second_moment, latent)
 
 
-def lead_of(target: int, logits: Tensor) -> Tensor:
+def lead_of(targets: Tensor, logits: Tensor) -> Tensor:
     """By how many logits the target beats the best other label."""
-    targets = torch.full((len(logits),), target, device=logits.device)
-    return logits[:, target] - _without(logits, targets).amax(dim=1)
+    return logits.gather(1, targets[:, None])[:, 0] - _without(logits, targets).amax(dim=1)
 
 
 def log_odds(logits: Tensor, labels: Tensor) -> Tensor:

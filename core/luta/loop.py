@@ -19,7 +19,12 @@ from core.luta.records import CurvePoint, Status, TrainingProgress
 from core.luta.settings import Recipe, Settings
 from core.luta.state import State
 
-STEPS = {Recipe.PAPER: paper_step, Recipe.FAST: fast_step, Recipe.PRINT: print_step}
+STEPS = {
+    Recipe.PAPER: paper_step,
+    Recipe.FAST: fast_step,
+    Recipe.PRINT: print_step,
+    Recipe.MARKED: print_step,
+}
 PICTURES_PER_CURVE_POINT = 128
 MAX_CURVE_POINTS = 400
 
@@ -70,7 +75,7 @@ class Loop:
         if settings.goal is None:
             return Status.FINISHED
         levels = whole_levels(to_array(state.perturbation), settings.norm, settings.eta)
-        ratio = yield from self.probe.fooling_ratio(self.probe.tensor(levels).permute(2, 0, 1))
+        ratio = self.probe.sources.share_fooled((yield from self.probe.answers(self.probe.sources, levels)))
         if self.best is None or ratio >= self.best[0]:
             self.best = ratio, state.perturbation
         if ratio >= settings.goal:

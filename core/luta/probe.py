@@ -1,7 +1,7 @@
 """Gradients of perturbed training pictures, a micro-batch at a time, for every recipe."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -27,22 +27,28 @@ class Pool:
     rows: NDArray[np.int64]
     labels: NDArray[np.int64]
     is_source: bool
+    away: bool = False  # pushed away from it instead, where an attack has no target
 
     def __len__(self) -> int:
         return len(self.rows)
 
+    def __getitem__(self, chosen: slice | NDArray[np.int64]) -> "Pool":
+        return replace(self, rows=self.rows[chosen], labels=self.labels[chosen])
+
+    def share_fooled(self, answers: NDArray[np.int64]) -> float:
+        return float(np.mean((answers == self.labels) != self.away))
+
     def draw(self, count: int, rng: np.random.Generator) -> "Pool":
         """Asked for more than it holds, it gives all: their mean is the expectation itself."""
-        chosen = rng.choice(len(self), min(count, len(self)), replace=False)
-        return Pool(self.rows[chosen], self.labels[chosen], self.is_source)
+        return self[rng.choice(len(self), min(count, len(self)), replace=False)]
 
-    def deal(self, count: int, turn: int, seed: int) -> NDArray[np.int64]:
-        """The rows for this turn of going through all the pictures, reshuffled for each pass."""
+    def deal(self, count: int, turn: int, seed: int) -> "Pool":
+        """This turn's part of going through all the pictures, reshuffled for each pass."""
         if len(self) <= count:
-            return self.rows
+            return self
         lap, hand = divmod(turn, len(self) // count)
         order = np.random.default_rng([seed, lap, 1 + self.is_source]).permutation(len(self))
-        return self.rows[order[hand * count : (hand + 1) * count]]
+        return self[order[hand * count : (hand + 1) * count]]
 
 
 @dataclass(frozen=True)
@@ -56,7 +62,8 @@ class Probe:
         self, engine: GradientEngine, device: torch.device, store: PictureStore, sources: Pool, others: Pool
     ) -> None:
         self.engine, self.device, self.sources, self.others = engine, device, sources, others
-        self.target = int(sources.labels[0])
+        self.targets = np.unique(sources.labels)
+        self._targets_on_device = self.tensor(self.targets)
         self._store = store
         self._resident = _copy_to(device, store) if device.type == "cuda" else None
         self._tallies: dict[bool, list[Tensor]] = {True: [], False: []}
@@ -74,29 +81,33 @@ class Probe:
         gradient, norm = torch.zeros_like(perturbation), perturbation.new_zeros(())
         for part in self.micro_batches(len(batch)):
             perturbed = (self.pixels(batch.rows[part]) + perturbation).clamp_(0, 255)
-            logits, gradients = self.engine.gradients(perturbed, loss, self.tensor(batch.labels[part]))
-            gradient += gradients.sum(dim=0)
+            labels = self.tensor(batch.labels[part])
+            logits, gradients = self.engine.gradients(perturbed, loss, labels)
+            gradient.add_(gradients.sum(dim=0), alpha=-1 if batch.away else 1)
             norm += torch.linalg.vector_norm(gradients, dim=(1, 2, 3)).sum()
-            self.tally(logits, batch.is_source)
+            self.tally(logits, labels, batch.is_source)
             yield Progress("Training")
         return Expectation(gradient / len(batch), norm / len(batch))
 
-    def fooling_ratio(self, perturbation: Tensor) -> Job[float]:
-        """Over all the training sources."""
-        fooled = torch.zeros((), device=self.device)
-        for part in self.micro_batches(len(self.sources)):
-            logits = self.engine.logits((self.pixels(self.sources.rows[part]) + perturbation).clamp_(0, 255))
-            fooled += (logits.argmax(dim=1) == self.target).sum()
+    def answers(self, pool: Pool, levels: NDArray[np.int16]) -> Job[NDArray[np.int64]]:
+        """The label of each 8-bit picture with a rounded perturbation added."""
+        perturbation, answers = self.tensor(levels).permute(2, 0, 1), []
+        for part in self.micro_batches(len(pool)):
+            logits = self.engine.logits((self.pixels(pool.rows[part]) + perturbation).clamp_(0, 255))
+            answers.append(logits.argmax(dim=1))
             yield Progress("Training")
-        return float(fooled) / len(self.sources)
+        return torch.cat(answers).cpu().numpy()
 
     def micro_batches(self, count: int) -> Iterator[slice]:
         size = self.engine.micro_batch
         return (slice(start, start + size) for start in range(0, count, size))
 
-    def tally(self, logits: Tensor, is_source: bool) -> None:
-        if len(logits):
-            self._tallies[is_source].append(logits.argmax(dim=1) == self.target)
+    def tally(self, logits: Tensor, labels: Tensor, is_source: bool) -> None:
+        answers = logits.argmax(dim=1)
+        if is_source:
+            self._tallies[True].append((answers == labels) != self.sources.away)
+        elif len(answers):
+            self._tallies[False].append((answers[:, None] == self._targets_on_device).any(dim=1))
 
     def take_rate(self, is_source: bool) -> float | None:
         """The share of batch pictures labelled as the target since the last call. It waits for a GPU."""

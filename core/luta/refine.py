@@ -44,7 +44,7 @@ def refine(
 ) -> Job[Pixels]:
     """The adversarial picture, within the run's budget. The run's seed decides the draws."""
     assert perturbation.aim.target
-    target = perturbation.aim.target.index
+    targets = torch.full((DRAWS,), perturbation.aim.target.index, device=device)
     if not perturbation.levels.any():
         return clean.copy()
     settings = _settings(perturbation)
@@ -56,8 +56,8 @@ def refine(
     for step in range(STEPS):
         pixels = (picture + state.perturbation).clamp_(0, 255).repeat(DRAWS, 1, 1, 1)
         progress = Progress(STAGE, step, STEPS)
-        logits, gradients = yield from reported_as(progress, towards(target, engine, pixels, view))
-        weights = torch.sigmoid((MARGIN - lead_of(target, logits)) / MARGIN_SOFTNESS)
+        logits, gradients = yield from reported_as(progress, towards(targets, engine, pixels, view))
+        weights = torch.sigmoid((MARGIN - lead_of(targets, logits)) / MARGIN_SOFTNESS)
         state = climb(state, gradients, weights, settings)
     yield Progress(STAGE, STEPS, STEPS)
 

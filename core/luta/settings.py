@@ -14,8 +14,13 @@ MIN_STEPS, MIN_PRINT_DRAWS = 40, 4
 
 class Recipe(StrEnum):
     PRINT = "print"
+    MARKED = "marked"
     FAST = "fast"
     PAPER = "paper"
+
+    @property
+    def is_for_printing(self) -> bool:
+        return self in (Recipe.PRINT, Recipe.MARKED)
 
 
 class Norm(StrEnum):
@@ -101,7 +106,10 @@ def default_eta(norm: Norm, side: int) -> float:
 
 _FAST_ITERATIONS = {Effort.QUICK: 100, Effort.STANDARD: 440, Effort.THOROUGH: 1900}
 _LEAKAGE_WEIGHTS = {Leakage.IGNORE: 0.0, Leakage.LOOSE: 0.4, Leakage.BALANCED: 0.7, Leakage.STRICT: 1.4}
-_PRINT_ITERATIONS = {Effort.QUICK: 300, Effort.STANDARD: 1500, Effort.THOROUGH: 5000}
+_PRINT_ITERATIONS = {
+    Recipe.PRINT: {Effort.QUICK: 300, Effort.STANDARD: 1500, Effort.THOROUGH: 5000},
+    Recipe.MARKED: {Effort.QUICK: 200, Effort.STANDARD: 1000, Effort.THOROUGH: 4000},
+}
 _PRINT_LEAKAGE_WEIGHTS = {Leakage.IGNORE: 0.0, Leakage.LOOSE: 0.1, Leakage.BALANCED: 0.3, Leakage.STRICT: 1.0}
 
 
@@ -177,7 +185,7 @@ class Choices:
             return fast
         return replace(
             fast,
-            iterations=self.iterations or _PRINT_ITERATIONS[self.effort],
+            iterations=self.iterations or _PRINT_ITERATIONS[self.recipe][self.effort],
             step_size=fast.step_size * 1.3,
             smoothing=0.3,
             leakage_weight=_PRINT_LEAKAGE_WEIGHTS[self.leakage],

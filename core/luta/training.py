@@ -11,7 +11,7 @@ from typing import Any
 from core.classifiers.installed import install
 from core.errors import FoolprintError
 from core.files import as_text
-from core.images.samples import resolve
+from core.images.samples import existing
 from core.images.store import PictureStore
 from core.jobs import Job
 from core.luta.loop import Loop, require_finite, to_array, to_image
@@ -130,16 +130,7 @@ def resume(
 
 
 def _absolute(inputs: Inputs) -> Inputs:
-    sources, others = (
-        tuple(str(resolve(p).absolute()) for p in ps) for ps in (inputs.sources, inputs.others)
-    )
-    for place in sources + others:
-        if not Path(place).exists():
-            raise FoolprintError(f"There is no file or folder {place}.")
-        if as_text(place) != place:
-            raise FoolprintError(
-                f"Rename {as_text(place)}: its name is not UTF-8, so a run cannot record it."
-            )
+    sources, others = (tuple(map(existing, places)) for places in (inputs.sources, inputs.others))
     return replace(inputs, sources=sources, others=others)
 
 

@@ -1,5 +1,6 @@
 """A loaded classifier with its training and held-out pictures: all that a recipe works with."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from core.classifiers.description import Label
 from core.classifiers.gradients import gradient_engine
 from core.classifiers.installed import Installed
 from core.classifiers.loading import as_tensor, load_installed
+from core.images.dataset import Item
 from core.images.pixels import Logits, Pixels
 from core.images.store import PictureStore
 from core.jobs import Job, Progress
@@ -27,7 +29,10 @@ class Workbench:
 
     def measure(self, attack: Attack) -> Job[Results]:
         """On the held-out pictures."""
-        sources, others = self.material.held_out_sources, self.material.held_out_others
+        scorer = yield from self.score(attack, self.material.held_out_sources, self.material.held_out_others)
+        return scorer.results()
+
+    def score(self, attack: Attack, sources: Sequence[Item], others: Sequence[Item]) -> Job[Scorer]:
         scorer, done = Scorer(attack, self.gatherer.predict), 0
         for items in (sources, others):
             for part in self.probe.micro_batches(len(items)):
@@ -38,7 +43,7 @@ class Workbench:
                     scorer.add_others(pictures, [item.file.label for item in items[part]])
                 done += len(pictures)
                 yield Progress("Measuring on held-out pictures", done, len(sources) + len(others))
-        return scorer.results()
+        return scorer
 
 
 def set_up(

@@ -2,22 +2,19 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QFrame, QScrollArea, QScrollBar
 
-from core.images.imagenette import MEGABYTES, imagenette_folder
 from core.images.samples import SAMPLES, sample_path
 from core.runs.manifest import Inputs
+from gui.attack.imagenette import ImagenetteOffer
 from gui.attack.options import TrainingOptions
 from gui.attack.photos import PhotoZone
 from gui.attack.pickers import ClassifierPicker, TargetPicker
 from gui.attack.recorder import ObjectRecorder
 from gui.session import Session
-from gui.tasks import Task
 from gui.widgets.basics import STRETCH, button, column, frame, label, row
-from gui.widgets.status import TaskProgress
 
 
 class AttackForm(QFrame):
@@ -36,8 +33,8 @@ class AttackForm(QFrame):
         self.options = TrainingOptions(session)
         self.hint = label(role="muted", wrap=True)
         self.train_button = button("Train", train, "primary")
-        self.downloading = Task(self)
         self._offer_samples()
+        self.imagenette = ImagenetteOffer(session, (self.sources, self.others))
 
         for changed in (
             self.sources.changed,
@@ -79,22 +76,6 @@ class AttackForm(QFrame):
             take = partial(self.sources.set_places, [str(sample_path(name))])
             self.sources.samples.addAction(name.capitalize(), take)
         self.sources.samples.addSeparator()
-        self._imagenette_zone = self.sources
-        for zone in (self.sources, self.others):
-            text = f"Imagenette: ten classes ({MEGABYTES} MB, downloaded once)"
-            zone.samples.addAction(text, partial(self.use_imagenette, zone))
-        self.downloading.succeeded.connect(self._imagenette_arrived)
-        self.downloading.failed.connect(self._session.trouble)
-
-    def use_imagenette(self, zone: PhotoZone) -> None:
-        self._imagenette_zone = zone
-        if imagenette_folder().is_dir():
-            self._imagenette_arrived(imagenette_folder())
-        elif not self.downloading.busy:
-            self.downloading.run_in(self._session.fetching, "core.images.imagenette:download_imagenette")
-
-    def _imagenette_arrived(self, folder: Path) -> None:
-        self._imagenette_zone.set_places([str(folder)])
 
     def _keep_expert_settings_in_view(self) -> None:
         if self.options.unfold.isChecked():
@@ -118,7 +99,7 @@ class AttackForm(QFrame):
         self._scroll_bar = QScrollBar()
         scroll.setVerticalScrollBar(self._scroll_bar)
         self._scroll_bar.rangeChanged.connect(self._keep_expert_settings_in_view)
-        foot = column(TaskProgress(self.downloading), row((self.hint, 1), self.train_button))
+        foot = column(self.imagenette, row((self.hint, 1), self.train_button))
         foot.setContentsMargins(14, 4, 14, 12)
         self.setProperty("role", "card")
         self.setFixedWidth(372)

@@ -36,6 +36,7 @@ class TrainingOptions(QWidget):
         self.recipe = Choice(
             {
                 Recipe.PRINT: "Paper: hardened for printing",
+                Recipe.MARKED: "Paper: flat marked sheets only",
                 Recipe.FAST: "Screen: quicker to train",
                 Recipe.PAPER: "Screen: LUTA as published (slow)",
             }

@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from PyQt6.QtCore import QSize, Qt
+from PyQt6.QtCore import QSize
 from PyQt6.QtGui import QImage, QPixmap
-from PyQt6.QtWidgets import QFileDialog, QFrame, QInputDialog, QMessageBox
+from PyQt6.QtWidgets import QFileDialog, QFrame, QInputDialog
 
 from core.errors import FoolprintError
 from core.runs import ready_made, store
 from core.runs.manifest import Manifest
 from gui.session import Session
 from gui.tasks import Task
-from gui.widgets.basics import STRETCH, button, column, label, plain_tooltip, row
+from gui.widgets.basics import STRETCH, button, column, confirm, label, plain_tooltip, row
 from gui.widgets.grid import ThumbnailGrid, untinted
 
 Listing = list[tuple[Path, Manifest | FoolprintError, QImage]]
@@ -106,14 +106,7 @@ class SavedRuns(QFrame):
                 self.refresh()
 
     def _delete(self) -> None:
-        if (folder := self._selected()) is None:
-            return
-        answers = QMessageBox.StandardButton
-        text = f"Delete the run in {folder}?\nThis cannot be undone."
-        question = QMessageBox(QMessageBox.Icon.Question, "Delete", text, answers.Yes | answers.Cancel, self)
-        question.setTextFormat(Qt.TextFormat.PlainText)
-        question.setDefaultButton(answers.Cancel)
-        if question.exec() == answers.Yes:
+        if (folder := self._selected()) and confirm(self, "Delete", f"Delete the run in {folder}?"):
             with self._session.reporting_trouble():
                 store.delete_run(folder)
                 if self._session.run and self._session.run.folder == folder:

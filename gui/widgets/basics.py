@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 import qtawesome
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QBoxLayout, QComboBox, QFrame, QLabel, QLayout, QPushButton, QWidget
+from PyQt6.QtWidgets import QBoxLayout, QComboBox, QFrame, QLabel, QLayout, QMessageBox, QPushButton, QWidget
 
 from gui.theme import GREY
 
@@ -40,6 +40,15 @@ def button(
     if action:
         widget.clicked.connect(lambda: action())
     return widget
+
+
+def confirm(parent: QWidget, title: str, text: str) -> bool:
+    """For what cannot be undone."""
+    answers, text = QMessageBox.StandardButton, f"{text}\nThis cannot be undone."
+    question = QMessageBox(QMessageBox.Icon.Question, title, text, answers.Yes | answers.Cancel, parent)
+    question.setTextFormat(Qt.TextFormat.PlainText)
+    question.setDefaultButton(answers.Cancel)
+    return question.exec() == answers.Yes
 
 
 def row(*parts: Part, spacing: int = 8, margin: int = 0) -> QBoxLayout:

@@ -63,9 +63,13 @@ class PictureView(QWidget):
         self.pixels, self._image = pixels, QImage() if pixels is None else to_qimage(pixels)
         self.update()
 
+    @property
+    def shape(self) -> QSize:
+        return QSize(1, 1) if self.pixels is None else self._image.size()
+
     def paintEvent(self, event: QPaintEvent | None) -> None:
         with QPainter(self) as painter:
-            box = fitted(QSize(1, 1), self.rect())
+            box = fitted(self.shape, self.rect())
             if self.pixels is None:
                 fill_rounded(painter, box, self.palette().window().color(), 8)
                 painter.setPen(QColor(GREY))

@@ -143,14 +143,14 @@ def test_training_stops_at_the_first_check_that_meets_the_goal():
 
 
 def test_an_unreachable_goal_ends_at_the_cap_with_the_best_result_kept():
-    probe, ratios, seen = linear_probe(), iter([0.2, 0.6, 0.4]), []
+    probe, fooled, seen = linear_probe(), iter([1, 3, 2]), []
 
-    def scripted_ratio(perturbation):
-        seen.append(perturbation)
+    def scripted_answers(_, levels):
+        seen.append(torch.tensor(levels).permute(2, 0, 1))
         yield from ()
-        return next(ratios)
+        return np.where(np.arange(5) < next(fooled), TARGET, 0)
 
-    probe.fooling_ratio = scripted_ratio
+    probe.answers = scripted_answers
     loop = Loop(probe, paper(warm_up_iterations=2, check_every=3, iterations=11), State.initial(SIDE, CPU))
     finish(loop.run())
     assert (loop.status, loop.state.iteration, loop.best[0]) == (Status.GOAL_NOT_REACHED, 11, 0.6)

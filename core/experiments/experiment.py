@@ -1,0 +1,91 @@
+"""An experiment plans cells from a set-up, and reports on those that are finished. Neither needs torch."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, Protocol, TypeVar
+
+from core.classifiers.description import Description
+from core.errors import FoolprintError
+from core.experiments.report import Report
+from core.experiments.setup import Setup
+from core.jobs import Job
+from core.runs.store import Tensors
+
+PICTURE = "picture.png"
+
+
+@dataclass(frozen=True)
+class Cost:
+    """In pictures. Gradients are a range where training may stop early."""
+
+    forwards: float
+    least_gradients: float = 0
+    most_gradients: float = 0
+
+
+@dataclass
+class Context:
+    setup: Setup
+    folder: Path
+    device: str
+    digests: dict[str, str]
+
+    def require_unchanged(self, what: str, digest: str) -> None:
+        """Cells that were measured on different weights or photos must not share a table."""
+        if self.digests.setdefault(what, digest) != digest:
+            raise FoolprintError(f"Cannot resume: {what} changed since the first results. Start afresh.")
+
+
+class Cell(Protocol):
+    """The unit of work that is saved. It returns facts, a dataclass, and arrays."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def model(self) -> str: ...
+
+    @property
+    def cost(self) -> Cost: ...
+
+    def check(self, classes: Description, setup: Setup) -> None:
+        """Refuse now what would fail hours into the sweep."""
+
+    def run(self, context: Context) -> Job[tuple[Any, Tensors]]: ...
+
+
+C = TypeVar("C", bound=Cell)
+F = TypeVar("F")
+K = TypeVar("K", bound=Hashable)
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Finished(Generic[C, F]):
+    cell: C
+    facts: F
+    arrays: Tensors
+
+
+@dataclass(frozen=True, kw_only=True)
+class Experiment(Generic[C, F]):
+    name: str
+    title: str
+    origin: str  # the place in the paper, if any
+    question: str
+    asks: tuple[str, ...]  # the fields of a set-up that it reads, and "picture"
+    needs_others: bool = False
+    takes_one_attack: bool = False  # and one classifier
+    defaults: Setup = field(default_factory=Setup)
+    facts: type[F]
+    plan: Callable[[Setup], Sequence[C]]
+    report: Callable[[Setup, Sequence[Finished[C, F]]], Report]
+
+
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)

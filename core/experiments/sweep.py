@@ -1,0 +1,95 @@
+"""Checking, estimating and running a study's cells."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from core.classifiers.description import title_of
+from core.classifiers.installed import classifiers_at_hand, install
+from core.experiments.attempt import classes_in
+from core.experiments.experiment import Cell, Context
+from core.experiments.setup import Setup
+from core.experiments.study import open_study
+from core.jobs import Job, Progress, restated, spell_duration
+from core.luta.estimate import Pace, measure_pace
+from core.luta.records import TrainingProgress
+from core.runs.store import exclusively
+
+FEW_FORWARDS = 200
+LOADING_SECONDS = 2.0  # of each cell
+_paces: dict[tuple[str, str], Pace] = {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SweepProgress(Progress):
+    finished: int
+    doing: str
+    training: TrainingProgress | None
+
+
+@dataclass(frozen=True)
+class Estimate:
+    least: float  # seconds
+    most: float
+    untimed: tuple[str, ...]  # classifiers that are not fetched yet
+
+    def __str__(self) -> str:
+        span = " to ".join(dict.fromkeys(map(spell_duration, (self.least, self.most))))
+        if self.untimed:
+            return f"about {span} here, plus fetching and running {', '.join(map(title_of, self.untimed))}"
+        return f"about {span} here"
+
+
+def check(cells: Sequence[Cell], setup: Setup) -> Job[dict[str, str]]:
+    """Fetches the classifiers and refuses what cannot work. Returns the digests of their weights."""
+    classes_in.cache_clear()
+    digests = {}
+    for model in dict.fromkeys(cell.model for cell in cells):
+        classes = (yield from install(model)).description
+        digests[f"the weights of {model}"] = classes.identity.weights_sha256
+        for cell in cells:
+            if cell.model == model:
+                cell.check(classes, setup)
+        yield Progress("Checking the set-up")
+    return digests
+
+
+def estimate(cells: Sequence[Cell], device: str) -> Job[Estimate]:
+    """Downloads nothing."""
+    least = most = LOADING_SECONDS * len(cells)
+    at_hand, untimed = classifiers_at_hand(), []
+    for cell in cells:
+        cost, key = cell.cost, (cell.model, device)
+        if cell.model not in at_hand and not Path(cell.model).is_dir():
+            untimed.append(cell.model)
+        elif cost.most_gradients or cost.forwards > FEW_FORWARDS:
+            pace = _paces[key] = _paces.get(key) or (yield from measure_pace(*key))
+            least += cost.forwards * pace.forward_seconds + cost.least_gradients * pace.gradient_seconds
+            most += cost.forwards * pace.forward_seconds + cost.most_gradients * pace.gradient_seconds
+    return Estimate(least, most, tuple(dict.fromkeys(untimed)))
+
+
+def sweep(folder: Path, device: str) -> Job[None]:
+    """Runs what is unfinished. Stopping it, or killing it, loses only the cell under way."""
+    with exclusively(folder):
+        study = open_study(folder)
+        todo, context = study.unfinished, Context(study.index.setup, study.folder, device, study.load()[1])
+        for what, digest in (yield from check([study.cells[place] for place in todo], context.setup)).items():
+            context.require_unchanged(what, digest)
+        count = len(study.cells)
+        for finished, place in enumerate(todo, count - len(todo)):
+            restate = partial(_as_part, finished, count, study.cells[place], [0.0])
+            facts, arrays = yield from restated(study.cells[place].run(context), restate)
+            study.save(place, facts, arrays, context.digests)
+
+
+def _as_part(finished: int, count: int, cell: Cell, share: list[float], step: Progress) -> SweepProgress:
+    """`share` remembers how far the cell has come, as each of its stages counts from zero."""
+    training = step if isinstance(step, TrainingProgress) else None
+    if step.total and (training or not cell.cost.most_gradients):
+        share[0] = max(share[0], step.done / step.total)
+    doing = f"{finished + 1} of {count}: {cell.name}. {step.stage}"
+    return SweepProgress(
+        "Running", finished + share[0], count, finished=finished, doing=doing, training=training
+    )

@@ -1,0 +1,1 @@
+"""The Lab page: the experiments, and taking a perturbation apart by hand."""
