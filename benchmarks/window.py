@@ -16,7 +16,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PyQt6.QtCore import QEventLoop, Qt, QTimer
+from PyQt6.QtCore import QEventLoop, QPointF, Qt, QTimer
 from PyQt6.QtWidgets import QApplication
 
 from benchmarks.pairs import FOOLPRINT, PAIRS, ROOT
@@ -59,7 +59,6 @@ def launch_seconds() -> tuple[float, float]:
 def measure_launches() -> None:
     words = "{}: window after {:.2f} s, fooled cat after {:.2f} s"
     print(words.format("With the weights alone cached", *launch_seconds()), flush=True)
-    time.sleep(60)  # for the export that this began
     subprocess.run([*FOOLPRINT, "fetch", "--default"], check=True)
     print(words.format("After set-up", *np.median([launch_seconds() for _ in range(5)], axis=0)), flush=True)
 
@@ -141,6 +140,17 @@ def measure(window: Window, scratch: Path) -> None:
     with watching_stalls("Inspect, marking 50 pictures"):
         window.go_to(window.inspect)
         until(lambda: len(window.inspect.gallery.verdicts) == len(window.session.pictures))
+
+    window.go_to(window.lab)
+    window.lab.cards["eraser"].click()
+    eraser, delays = window.lab.eraser, []
+    for step in range(50):
+        until(lambda: not eraser.classifying.busy)
+        start = time.perf_counter()
+        eraser.canvas.stroked.emit(QPointF(step / 50, 0.5), QPointF((step + 1) / 50, 0.5), True)
+        until(lambda: not eraser.classifying.busy)
+        delays.append(1000 * (time.perf_counter() - start))
+    print(f"Brush to verdict: {np.median(delays):.0f} ms, at most {max(delays):.0f}")
 
     examples, made_by = window.sheets.examples, window.session.attack
     assert made_by

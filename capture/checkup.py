@@ -4,7 +4,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from statistics import median
+from statistics import fmean, median
 
 import numpy as np
 
@@ -21,7 +21,11 @@ BLEACHED = 250  # paper this bright has taken the picture's highlights with it
 COLOURLESS = 4.0  # a dim room's noise reaches half of this
 PALE_INK = 0.42  # a real webcam read solid ink as 0.27 of its paper
 UNEVEN_INK = 0.15
-OF_THE_SHEET = ("Focus", "Light", "Glare", "Colour", "Toner", "Clean picture", "Adversarial picture")
+PICTURES = {
+    "Clean picture": (Role.CLEAN, Verdict.SOURCE, "Recognised", "print a photo that the classifier knows"),
+    "Adversarial picture": (Role.ADVERSARIAL, Verdict.TARGET, "Fools", "print it again with Refine on"),
+}
+TOPICS = ("Resolution", "Frame rate", "Sheet", "Focus", "Light", "Glare", "Colour", "Toner", *PICTURES)
 
 
 class Outcome(StrEnum):
@@ -72,9 +76,11 @@ class Checkup:
     def findings(self) -> list[Finding]:
         """Always the same topics, in the same order."""
         sightings = [each for reading in self._readings for each in reading.sightings]
-        found = {each.topic: each for each in (*self._camera(), *self._sheet(sightings), *_print(sightings))}
-        topics = ("Resolution", "Frame rate", "Sheet", *OF_THE_SHEET)
-        return [found.get(topic) or Finding(topic, Outcome.UNKNOWN, "Not seen yet") for topic in topics]
+        found = {
+            each.topic: each
+            for each in (*self._camera(), *self._sheet(sightings), *_print(sightings), *self._labels())
+        }
+        return [found.get(topic) or Finding(topic, Outcome.UNKNOWN, "Not seen yet") for topic in TOPICS]
 
     @property
     def _span(self) -> float:
@@ -104,14 +110,32 @@ class Checkup:
             yield Finding("Sheet", Outcome.FIX, OTHER_CLASSIFIER, "Choose the one named in its caption.")
         elif faults := [each for each in (Advice.NEWER, Advice.WHOLE, Advice.CLOSER) if each in usual]:
             yield Finding("Sheet", Outcome.FIX, f"Found in {share:.0%} of frames", f"{faults[0]}.")
+        elif not any(each.aim for each in sightings):
+            yield Finding("Sheet", Outcome.FIX, "Its code cannot be read", "Hold it closer, and uncover it.")
         else:
             remedy = "Hold it flat and still, with your fingers off the markers."
             yield Finding.of("Sheet", share >= MIN_SHARE, f"Found in {share:.0%} of frames", remedy)
 
+    def _labels(self) -> Iterator[Finding]:
+        """A frame in which only its partner is found counts against a picture."""
+        frames = [reading.sightings for reading in self._readings if reading.sightings]
+        for topic, (role, wanted, done, remedy) in PICTURES.items():
+            seen = [[each for each in frame if each.role is role] for frame in frames]
+            aim = next((each.aim for frame in seen for each in frame if each.aim), None)
+            if aim is None:
+                continue
+            right = [[(each.aim or aim).judge(each.label) is wanted for each in frame] for frame in seen]
+            share = fmean(fmean(frame or [False]) for frame in right)
+            usual = Counter(each.label.name for frame in seen for each in frame).most_common(1)[0][0]
+            observed = f"{done} in {share:.0%} of frames, read as {usual}"
+            yield Finding.of(topic, share >= MIN_SHARE, observed, f"Fix the points above, or {remedy}.")
 
-def offline_finding(missing: Sequence[str]) -> Finding:
-    observed = f"Not fetched: {', '.join(map(title_of, missing))}" if missing else "The classifiers are here"
-    return Finding.of("No network", not missing, observed, "Fetch them now, if the talk uses them.")
+
+def offline_finding(model: str, missing: Sequence[str]) -> Finding:
+    if model in missing:
+        return Finding("No network", Outcome.FIX, f"{title_of(model)} is not fetched", "Fetch it now.")
+    others = f". Not fetched: {', '.join(map(title_of, missing))}" if missing else ""
+    return Finding("No network", Outcome.GOOD, f"{title_of(model)} is here{others}")
 
 
 def _print(sightings: Sequence[Sighting]) -> Iterator[Finding]:
@@ -152,28 +176,8 @@ def _print(sightings: Sequence[Sighting]) -> Iterator[Finding]:
             "Colour", coloured, "In colour" if coloured else "Greyscale", "Print again, in colour."
         )
 
-    remedy = "Fix the points above, or print a photo that the classifier knows better."
-    yield from _read_as("Clean picture", Role.CLEAN, Verdict.SOURCE, sightings, remedy)
-    remedy = "Fix the points above, or print it again with Refine switched on."
-    yield from _read_as("Adversarial picture", Role.ADVERSARIAL, Verdict.TARGET, sightings, remedy)
-
 
 def _glare(quality: Quality) -> float:
     """1 is where it begins to matter."""
     uneven = quality.patches.palest_ink - quality.patches.deepest_ink
     return max(quality.glaring / GLARING_SHARE, uneven / UNEVEN_INK)
-
-
-def _read_as(
-    topic: str, role: Role, wanted: Verdict, sightings: Sequence[Sighting], remedy: str
-) -> Iterator[Finding]:
-    judged = [
-        (each.aim.judge(each.label), each.label) for each in sightings if each.role is role and each.aim
-    ]
-    if judged:
-        share = sum(verdict is wanted for verdict, _ in judged) / len(judged)
-        usual = Counter(label for _, label in judged).most_common(1)[0][0]
-        done = "Fools in" if wanted is Verdict.TARGET else "Recognised in"
-        yield Finding.of(
-            topic, share >= MIN_SHARE, f"{done} {share:.0%} of frames, read as {usual.name}", remedy
-        )

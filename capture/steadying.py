@@ -11,7 +11,7 @@ from core.classifiers.verdicts import Aim, Guess
 from core.sheets.code import Role
 
 MEMORY_SECONDS = 0.3  # of the running average
-HOLD_SECONDS = 0.4  # a sheet that is lost for less keeps its verdict
+HOLD_SECONDS = 0.4  # a marked picture that is lost for less keeps its verdict
 TAKEOVER = 1.25  # how many times the shown label's confidence another needs to replace it
 SURE = 0.8
 GUESSES = 5
@@ -33,21 +33,18 @@ class Steadier:
         self._last: Reading | None = None
 
     def __call__(self, reading: Reading, aim: Aim | None) -> Reading:
-        now, last = reading.frame.arrived, self._last
-        has_sheets = reading.mode is Mode.MARKED and reading.sightings
-        sheet_was_there = last and last.mode is Mode.MARKED and last.sightings
-        if last and sheet_was_there and not has_sheets and now - last.frame.arrived < HOLD_SECONDS:
-            return replace(last, frame=reading.frame)
-        tracks, counts = {}, Counter[Role | None]()
+        now, tracks, counts = reading.frame.arrived, {}, Counter[Role | None]()
         for sighting in reading.sightings:
             key = sighting.role, counts[sighting.role]
             counts[sighting.role] += 1
             tracks[key] = _follow(self._tracks.get(key), sighting, now)
+        recent = {key: track for key, track in self._tracks.items() if now - track.seen_at < HOLD_SECONDS}
+        if marked := {key: track for key, track in (recent | tracks).items() if track.shown.found}:
+            tracks, reading = marked, replace(reading, mode=Mode.MARKED)
+        elif tracks and self._is_empty(tracks[None, 0].shown, aim, now):
+            tracks = {}  # or the room's label would linger when something comes into view
         self._tracks = tracks
-        shown = tuple(track.shown for track in tracks.values())
-        if reading.mode is Mode.SQUARE and self._is_empty(shown[0], aim, now):
-            shown = ()
-        self._last = replace(reading, sightings=shown)
+        self._last = replace(reading, sightings=tuple(track.shown for track in tracks.values()))
         return self._last
 
     def learn_the_room(self) -> None:
@@ -61,8 +58,8 @@ class Steadier:
 
     def _is_empty(self, sighting: Sighting, aim: Aim | None, now: float) -> bool:
         best = sighting.guesses[0]
-        recognised = best.confidence >= SURE or bool(aim and best.label.index in aim.indices)
-        return self._presence.is_empty(sighting.crop, now, recognised=recognised)
+        expected = bool(aim and best.label.index in aim.indices)
+        return self._presence.is_empty(sighting.crop, now, expected=expected, sure=best.confidence >= SURE)
 
 
 def _follow(track: _Track | None, sighting: Sighting, now: float) -> _Track:

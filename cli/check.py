@@ -18,7 +18,7 @@ def check(
     device: Device = "auto",
     json: Json = False,
 ) -> None:
-    """Check the camera, the light and a marked print before a talk. Exits with 1 if anything needs fixing.
+    """Check the camera, the light and a marked print before a talk. Exits with 1 unless all is well.
 
     \b
     Example:
@@ -44,11 +44,14 @@ def check(
             checkup.add(reading)
             if checkup.has_seen_enough or reading.frame.seconds > PATIENCE_SECONDS:
                 break
-    findings = [*checkup.findings(), offline_finding(missing_classifiers())]
+    findings = [
+        *checkup.findings(),
+        offline_finding(predictor.description.identity.name, missing_classifiers()),
+    ]
     if json:
         print_json([asdict(finding) for finding in findings])
     else:
         for finding in findings:
             print(f"{finding.outcome.upper():8}{finding.topic}: {finding.words}")
-    if any(finding.outcome is Outcome.FIX for finding in findings):
+    if any(finding.outcome is not Outcome.GOOD for finding in findings):
         raise Exit(1)

@@ -102,6 +102,8 @@ def lab(
     single |= {"iterations": iterations, "batch": batch, "samples": samples}
     given: dict[str, Any] = {field: tuple(values) for field, values in listed.items() if values}
     given |= {field: value for field, value in single.items() if value is not None}
+    if resume and picture:
+        raise FoolprintError("A study keeps its picture, so --resume takes no --picture.")
     if resume and out is None:
         raise FoolprintError("--resume needs --out, the study to continue.")
     study = open_study(out) if resume and out else None
@@ -121,16 +123,16 @@ def lab(
             require_empty(out)
         setup = completed(experiment, replace(experiment.defaults, **given))
         cells = list(experiment.plan(setup))
-    with_progress(sweep.check(cells, setup))
+    if not estimate:  # which must download nothing
+        with_progress(sweep.check(cells, setup))
     found = with_progress(sweep.estimate(cells, device))
     if estimate and json:
         print_json({"parts": len(cells), "min_seconds": round(found.least), "max_seconds": round(found.most)})
     elif cells or estimate:
         (print if estimate else tell)(f"Parts to do: {len(cells)}. They take {found}.")
     if not estimate:
-        _finish(
-            study or create_study(experiment, setup, _picture(experiment, setup, picture), out), device, json
-        )
+        begun = study or create_study(experiment, setup, _picture(experiment, setup, picture), out)
+        _finish(begun, device, json, is_new=study is None)
 
 
 def _list(json: bool) -> None:
@@ -162,7 +164,7 @@ def _picture(experiment: "Experiment[Any, Any]", setup: "Setup", path: str | Non
     return run.gallery[0]
 
 
-def _finish(study: "Study", device: str, json: bool) -> None:
+def _finish(study: "Study", device: str, json: bool, *, is_new: bool) -> None:
     from rich.console import Console
     from rich.table import Table
 
@@ -174,9 +176,10 @@ def _finish(study: "Study", device: str, json: bool) -> None:
         with_progress(sweep(study.folder, device))
     except (KeyboardInterrupt, FoolprintError):
         if len(study.unfinished) < len(study.cells):
+            export_study(study.folder, study.folder)
             command = f"foolprint lab --resume --out {shlex.quote(str(study.folder))}"
             tell(f"Finished parts are saved. To continue: {command}")
-        else:
+        elif is_new:
             delete_study(study)
         raise
     export_study(study.folder, study.folder)

@@ -32,5 +32,5 @@ def fetch_classifiers(names: Sequence[str] = ()) -> Job[list[str]]:
     if available_devices()[0] == "cpu":  # or the first use on stage would be slow
         for done, installed in enumerate(fetched):
             yield Progress("Tuning the classifiers for this machine", done, len(fetched))
-            export_once(installed)
+            export_once(installed, wait=True)
     return [installed.description.identity.title for installed in fetched]

@@ -22,6 +22,7 @@ class Reopening(QObject):
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
         self._window, self._recorded = window, LeftOff()
+        self._run_is_out_of_reach = False
         self.opening, self._recording = Task(self), Task(self)
         self.opening.succeeded.connect(self._opened)
         self.opening.failed.connect(window.session.trouble)
@@ -49,6 +50,7 @@ class Reopening(QObject):
 
     def _opened(self, files: tuple[Run | None, list[Added], list[str]]) -> None:
         (run, added, remarks), session, left_off = files, self._window.session, self._recorded
+        self._run_is_out_of_reach = run is None and left_off.run is not None
         if run and session.run is None:
             session.use_run(run, keep_classifier=True)
             session.add_pictures(added)
@@ -67,7 +69,8 @@ class Reopening(QObject):
 
     def _now(self) -> LeftOff:
         window, session, live = self._window, self._window.session, self._window.live
-        if self.opening.busy:
+        self._run_is_out_of_reach &= session.run is None  # its drive may be back next time
+        if self.opening.busy or self._run_is_out_of_reach:
             return self._recorded
         page = window.pages.currentWidget()
         return replace(

@@ -112,9 +112,9 @@ def open_window(qtbot):
 
 @pytest.fixture(scope="session")
 def toy_dataset(tmp_path_factory):
-    """Class folders under train and val. Nothing is yellow."""
+    """Class folders under train and val. Nothing is violet."""
     root = tmp_path_factory.mktemp("dataset")
-    for label in (0, 1, 2, 4):
+    for label in range(5):
         toys.write_pictures(root / "train" / toys.CLASSES[label], label, 20, first_seed=200)
         toys.write_pictures(root / "val" / toys.CLASSES[label], label, 8, first_seed=300)
     return root

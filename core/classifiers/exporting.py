@@ -52,10 +52,11 @@ def export(installed: Installed) -> None:
         np.testing.assert_allclose(OnnxModel(draft / path.name)(probe), expected, atol=LOGIT_TOLERANCE)
 
 
-def export_once(installed: Installed) -> None:
+def export_once(installed: Installed, *, wait: bool = False) -> None:
+    """With `wait`, it sees out an export that another process has begun."""
     folder = export_path(installed).parent
     try:
-        with FileLock(folder.with_suffix(".lock"), timeout=0):
+        with FileLock(folder.with_suffix(".lock"), timeout=-1 if wait else 0):
             if not (folder.exists() or folder.with_suffix(".failed").exists()):
                 export(installed)
     except (Timeout, FoolprintError):

@@ -7,7 +7,10 @@ from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
 from core.errors import FoolprintError
+from core.files import cache_folder
 from core.jobs import Job, Progress
 
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
@@ -23,9 +26,23 @@ def classifier_names() -> list[str]:
 
 def fetch(name: str) -> Job[Path]:
     """The cached folder of the classifier. The network is used only if a file is missing."""
+    repository = _repository(name)
+    # Waiting on the hub client's own lock would look like a network that does not answer.
+    lock = FileLock(cache_folder() / "locks" / f"{repository.replace('/', '-')}.lock", thread_local=False)
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=0.1)
+        except Timeout:
+            yield Progress(f"Waiting for the download of {name}")
+    try:
+        return (yield from _fetch_missing(name, repository))
+    finally:
+        lock.release()
+
+
+def _fetch_missing(name: str, repository: str) -> Job[Path]:
     from huggingface_hub import errors, try_to_load_from_cache
 
-    repository = _repository(name)
     for filename in (CONFIG, WEIGHTS):
         path = try_to_load_from_cache(repository, filename)
         if isinstance(path, str):

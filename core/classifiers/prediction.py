@@ -10,6 +10,7 @@ from core.classifiers.onnx_model import OnnxModel
 from core.classifiers.verdicts import Predict
 from core.images.pixels import Logits, Pixels
 from core.jobs import Job, Progress, finish
+from core.worker import Stopped
 
 
 class Predictor:
@@ -64,5 +65,7 @@ def keep_loaded(name: str, device: str) -> Job[Description]:
 
 
 def resident_logits(name: str, device: str, pictures: Pixels) -> Logits:
+    if _resident and (name, device) not in _resident:  # asked just before another was chosen
+        raise Stopped
     finish(keep_loaded(name, device))
     return _resident[name, device](pictures)

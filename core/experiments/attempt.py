@@ -1,12 +1,13 @@
 """The cell of every experiment from the paper: train one perturbation and measure it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import lru_cache
 from typing import TypeAlias
 
-from core.classifiers.description import Description, title_of
+from core.classifiers.description import Description
 from core.classifiers.verdicts import Aim
 from core.errors import FoolprintError
 from core.experiments.experiment import Context, Cost, Finished
@@ -23,6 +24,7 @@ ASKS = ("models", "data", "others", "pairs", "repeats", "seed", "iterations", "b
 ASKS_FOR_A_RECIPE = (*ASKS, "recipe", "effort")
 NORM_NAMES = {Norm.LINF: "l-inf", Norm.L2: "l2", Norm.NONE: "unbounded"}
 MAX_VALIDATION, USUAL_SOURCES = 50, 600
+FORWARDS_PER_GRADIENT = 2.3
 
 
 class Scope(StrEnum):
@@ -66,6 +68,7 @@ class Trained:
     error_on_others: Rate | None
     own_picture_fooled: bool | None
     checks: tuple[Check, ...]
+    other_classes: int  # that leakage was measured on, as far as their folders say
     notes: tuple[str, ...]
 
     @property
@@ -80,6 +83,7 @@ class Trained:
 @dataclass(frozen=True, kw_only=True)
 class Attempt:
     model: str
+    classifier: str  # its title
     pairs: tuple[Pair, ...]
     choices: Choices
     variant: str = ""
@@ -91,7 +95,7 @@ class Attempt:
 
     @property
     def name(self) -> str:
-        parts = (title_of(self.model), *self.pairs, NORM_NAMES[self.choices.norm], self.variant)
+        parts = (self.classifier, *self.pairs, NORM_NAMES[self.choices.norm], self.variant)
         return ", ".join([*filter(None, map(str, parts)), f"seed {self.choices.seed}"])
 
     def settings(self, side: int) -> Settings:
@@ -102,18 +106,25 @@ class Attempt:
         settings = choices.settings(side, 1 if self.scope is Scope.ONE_PICTURE else None)
         if self.batch:
             settings = replace(settings, batch=self.batch, warm_up_batch=max(2, self.batch // 2))
-        return replace(settings, goal=None) if self.watch else settings
+        # With a first phase, only the slower pairs would ever meet the other photos.
+        return replace(settings, goal=None, warm_up_iterations=0) if self.watch else settings
 
     @property
     def cost(self) -> Cost:
         settings, forwards = self.settings(PAPER_SIDE), WORK_AROUND_TRAINING * len(self.pairs)
-        earliest = settings.next_possible_end(0)
+        ends = (
+            settings.iterations // 10 if self.watch else settings.next_possible_end(0),
+            settings.iterations,
+        )
+        work = [STEP_OVERHEAD[settings.recipe] * settings.pictures_by(end) for end in ends]
         if watch := self.watch:
-            earliest = settings.iterations // 10
             looked_at = MAX_VALIDATION if watch.on_validation else self.samples or USUAL_SOURCES
-            forwards += looked_at * settings.iterations // watch.every // 3
-        ends = (earliest, settings.iterations)
-        return Cost(forwards, *(STEP_OVERHEAD[settings.recipe] * settings.pictures_by(end) for end in ends))
+            checks = (end / watch.every for end in ends)
+            work = [
+                each + count * looked_at / FORWARDS_PER_GRADIENT
+                for each, count in zip(work, checks, strict=True)
+            ]
+        return Cost(forwards, *work)
 
     def check(self, classes: Description, setup: Setup) -> None:
         self.settings(classes.side)
@@ -127,8 +138,10 @@ class Attempt:
                 )
             if (source := classes.find(pair.source)) == target:
                 raise FoolprintError(f"The target equals the source in {pair}.")
-            if source.index not in classes_in(setup.data, classes):
+            photos = classes_in(setup.data, classes)[source.index]
+            if not photos:
                 raise FoolprintError(f"{', '.join(setup.data)} has no class folder for {source.name}.")
+            require_samples(source.name, photos, self.samples)
 
     def run(self, context: Context) -> Job[tuple[Trained, Tensors]]:
         from core.experiments.trainer import train_attempt
@@ -140,9 +153,16 @@ Done: TypeAlias = Finished[Attempt, Trained]
 
 
 @lru_cache(maxsize=8)
-def classes_in(data: tuple[str, ...], classes: Description) -> set[int | None]:
+def classes_in(data: tuple[str, ...], classes: Description) -> Counter[int | None]:
     """Cached, as walking all of ImageNet is slow. Each sweep clears it."""
-    return {file.label for file in find_pictures(data, classes)}
+    return Counter(file.label for file in find_pictures(data, classes) if not file.for_testing)
+
+
+def require_samples(source: str, photos: int, samples: int | None) -> None:
+    if photos < (samples or 0):
+        raise FoolprintError(
+            f"{source} has {photos} photos to train on, fewer than the {samples} samples asked for."
+        )
 
 
 def attempts(setup: Setup) -> list[Attempt]:
@@ -151,6 +171,7 @@ def attempts(setup: Setup) -> list[Attempt]:
     return [
         Attempt(
             model=model,
+            classifier=setup.title(model),
             pairs=(pair,),
             choices=replace(usual, norm=norm, seed=seed),
             batch=setup.batch,
@@ -164,18 +185,19 @@ def attempts(setup: Setup) -> list[Attempt]:
 
 
 def classifier_and_bound(done: Done) -> tuple[str, Norm]:
-    return title_of(done.cell.model), done.cell.choices.norm
+    return done.cell.classifier, done.cell.choices.norm
 
 
 def describe(done: Done) -> dict[str, Value]:
     facts, settings = done.facts, done.facts.settings
     return {
-        "Classifier": title_of(done.cell.model),
+        "Classifier": done.cell.classifier,
         "Pair": "; ".join(map(str, facts.aims)),
         **({"Variant": done.cell.variant} if done.cell.variant else {}),
         "Bound": settings.budget,
         **rate_columns("Fooling", facts.results[0].fooling),
         **rate_columns("Leakage", facts.results[0].leakage),
+        "Leakage classes": facts.other_classes or None,
         "l2": round(facts.l2),
         "Iterations": facts.iterations,
         "Goal reached": {True: "yes", False: "no", None: None}[facts.reached],
@@ -185,6 +207,13 @@ def describe(done: Done) -> dict[str, Value]:
         "Seed": settings.seed,
         "Seconds": round(facts.seconds),
     }
+
+
+def what_varies(setup: Setup, done: Done) -> str:
+    """Besides the pair and the variant."""
+    settings = done.facts.settings
+    parts = [done.cell.classifier] * (len(setup.models) > 1) + [settings.budget] * (len(setup.norms) > 1)
+    return ", ".join(parts + [f"seed {settings.seed}"] * (setup.repeats > 1))
 
 
 def every_attempt(done: Sequence[Done]) -> Table:

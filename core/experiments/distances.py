@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
-from core.classifiers.description import title_of
 from core.errors import FoolprintError
 from core.experiments import paper
 from core.experiments.attempt import ASKS, Attempt, Done, Trained, Watch, attempts, every_attempt, remarks
@@ -25,39 +24,43 @@ def _plan(setup: Setup) -> list[Attempt]:
 
 def _matrix(model: str, classes: Sequence[str], done: Sequence[Done]) -> tuple[list[dict[str, Value]], Heat]:
     repeats = grouped(done, lambda each: each.cell.pairs[0])
-    # A run that never got there has no distance, only a lower bound.
-    lengths = {pair: [e.facts.l2 for e in group if e.facts.reached] for pair, group in repeats.items()}
+    # A run that never got there has only a lower bound, and leaving it out would flatter the rest.
+    arrived = {pair: [e.facts.l2 for e in group if e.facts.reached] for pair, group in repeats.items()}
+    lengths = {
+        pair: arrived[pair] if len(arrived[pair]) == len(group) else [] for pair, group in repeats.items()
+    }
     names = {name: name for name in classes}
     rows: list[dict[str, Value]] = []
     for pair, (first, *_) in repeats.items():
         aim, ids = first.facts.aims[0], first.facts.wordnet_ids
         assert aim.target
         names |= {pair.source: aim.source[0].name, pair.target: aim.target.name}
+        theirs = paper.TABLE_3.get(ids) if ids and model == "MobileNetV2" else None
         rows.append(
             {
-                "Classifier": title_of(model),
+                "Classifier": model,
                 "Pair": str(aim),
                 "l2": mean(lengths[pair]),
                 "l2 ±": deviation(lengths[pair]),
-                "Reached 95%": f"{len(lengths[pair])} of {len(repeats[pair])}",
+                "Reached 95%": f"{len(arrived[pair])} of {len(repeats[pair])}",
                 "More than the way back": difference(
                     mean(lengths[pair]), mean(lengths.get(Pair(pair.target, pair.source), ()))
                 ),
-                "Paper's l2": paper.TABLE_3.get(ids) if ids and title_of(model) == "MobileNetV2" else None,
+                "Paper's l2": theirs[0] if theirs else None,
+                "Paper's l2 ±": theirs[1] if theirs else None,
             }
         )
     values = [[mean(lengths.get(Pair(source, target), ())) for target in classes] for source in classes]
     shown = list(names.values())
-    return rows, Heat(title_of(model), "l2 norm at 95% fooling", "Source", shown, "Target", shown, values)
+    return rows, Heat(model, "l2 norm at 95% fooling", "Source", shown, "Target", shown, values)
 
 
 def _report(setup: Setup, done: Sequence[Done]) -> Report:
-    by_model = grouped(done, lambda each: each.cell.model)
+    by_model = grouped(done, lambda each: each.cell.classifier)
     matrices = [_matrix(model, setup.classes, group) for model, group in by_model.items()]
-    its_pairs = {pair for pair, distance in paper.TABLE_3.items() if distance}
     notes = [
         "The paper's distances run from 3,586 to 7,449, on five vehicles with 965 photos each.",
-        paper.differences(setup, {each.facts.wordnet_ids for each in done}, its_pairs),
+        paper.differences(setup, {each.facts.wordnet_ids for each in done}, set(paper.TABLE_3)),
         *remarks(done),
     ]
     table = Table("Distances", [row for rows, _ in matrices for row in rows])

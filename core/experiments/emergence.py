@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from core.attacks import magnify
-from core.classifiers.description import title_of
 from core.experiments import paper
 from core.experiments.attempt import (
     ASKS_FOR_A_RECIPE,
@@ -39,7 +38,7 @@ def _plan(setup: Setup) -> list[Attempt]:
 
 def _name(setup: Setup, done: Done) -> str:
     parts = [str(done.facts.aims[0])] * (len(setup.pairs) > 1)
-    parts += [title_of(done.cell.model)] * (len(setup.models) > 1)
+    parts += [done.cell.classifier] * (len(setup.models) > 1)
     return ", ".join([*parts, f"seed {done.facts.settings.seed}"])
 
 

@@ -12,13 +12,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
-from core.experiments.report import Bars, Chart, Heat, Lines, Pictures, Series
+from core.experiments.report import MOST_CHARTS, MOST_PICTURES, Bars, Chart, Heat, Lines, Pictures, Series
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#888888")
 DASHES = ("-", "--", ":", "-.")
 PANEL_INCHES = (5.2, 3.9)
-MOST_CHARTS, MOST_PICTURES = 12, 24
 MOST_UPRIGHT_GROUPS, MOST_MARKERS = 4, 12
 
 
@@ -46,7 +45,10 @@ def drawn(
         figure = Figure(inches or (PANEL_INCHES[0] * columns, PANEL_INCHES[1] * rows), layout="constrained")
         width, height = figure.get_size_inches() / (columns, rows)
         for chart, panel in zip(charts, figure.subfigures(rows, columns, squeeze=False).flat, strict=False):
-            panel.suptitle(chart.title, fontsize=10, fontweight="bold")
+            cut = isinstance(chart, Pictures) and len(chart.captioned) > MOST_PICTURES
+            panel.suptitle(
+                chart.title + f" (the first {MOST_PICTURES})" * cut, fontsize=10, fontweight="bold"
+            )
             match chart:
                 case Pictures():
                     _pictures(panel, chart, width / height)

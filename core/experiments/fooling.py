@@ -22,6 +22,8 @@ from core.luta.settings import Norm
 def _summary(classifier: str, norm: Norm, group: Sequence[Done]) -> dict[str, Value]:
     fooling, leakage = [each.facts.fooling for each in group], [each.facts.leakage for each in group]
     theirs = paper.TABLE_1.get((classifier, norm))
+    same_pairs = list({each.cell.pairs: _papers_fooling(each) for each in group}.values())
+    comparable = same_pairs if all(same_pairs) else theirs.fooling if theirs else ()
     return {
         "Classifier": classifier,
         "Bound": NORM_NAMES[norm],
@@ -30,8 +32,8 @@ def _summary(classifier: str, norm: Norm, group: Sequence[Done]) -> dict[str, Va
         "Fooling ±": deviation(fooling),
         "Leakage %": mean(leakage),
         "Leakage ±": deviation(leakage),
-        "Paper's fooling %": mean(theirs.fooling) if theirs else None,
-        "Paper's fooling ±": deviation(theirs.fooling) if theirs else None,
+        "Paper's fooling %": mean(comparable),
+        "Paper's fooling ±": deviation(comparable),
         "Paper's leakage %": theirs.leakage if theirs else None,
     }
 
@@ -49,13 +51,28 @@ def _report(setup: Setup, done: Sequence[Done]) -> Report:
         values, deviations = ([_number(row.get(f"{column} {sign}")) for row in rows] for sign in "%±")
         return Series(name, range(len(rows)), values, deviations)
 
+    same = all(map(_papers_fooling, done))
+    theirs = {
+        "Fooling": "Paper, same pairs" if same else "Paper, its ten pairs",
+        "Leakage": "Paper, its ten pairs",
+    }
     charts = [
-        Bars(name, "% of photos", groups, [series("Ours", name), series("Paper", f"Paper's {name.lower()}")])
+        Bars(
+            name,
+            "% of photos",
+            groups,
+            [series("Ours", name), series(theirs[name], f"Paper's {name.lower()}")],
+        )
         for name in ("Fooling", "Leakage")
     ]
     each = [describe(each) | {"Paper's fooling %": _papers_fooling(each)} for each in done]
     differences = paper.differences(setup, {each.facts.wordnet_ids for each in done}, set(paper.PAIRS))
-    notes = ["± is the standard deviation over pairs and repeats.", differences, *remarks(done)]
+    notes = [
+        "± is the standard deviation over pairs and repeats.",
+        f"Fooling is compared with: {theirs['Fooling']}.",
+        differences,
+        *remarks(done),
+    ]
     return Report([Table("Means", rows), Table("Every attack", each)], charts, notes)
 
 

@@ -4,9 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from core.attacks import magnify
-from core.classifiers.description import title_of
 from core.errors import FoolprintError
-from core.experiments.attempt import ASKS_FOR_A_RECIPE, Attempt, Done, Scope, Trained, attempts, remarks
+from core.experiments.attempt import (
+    ASKS_FOR_A_RECIPE,
+    Attempt,
+    Done,
+    Scope,
+    Trained,
+    attempts,
+    remarks,
+    what_varies,
+)
 from core.experiments.experiment import Experiment
 from core.experiments.report import Bars, Pictures, Report, Series, Table, Value, percent, rate_columns
 from core.experiments.setup import Pair, Setup
@@ -44,24 +52,29 @@ def _measures(done: Done) -> list[tuple[str, Rate | None, Rate | None]]:
 
 
 def _report(setup: Setup, done: Sequence[Done]) -> Report:
+    def name(attempt: Done) -> str:
+        return f"{attempt.cell.variant}, {what_varies(setup, attempt)}".removesuffix(", ")
+
     rows: list[dict[str, Value]] = []
     for each in done:
         own = {True: "yes", False: "no", None: None}[each.facts.own_picture_fooled]
         for measured, success, leakage in _measures(each):
             row: dict[str, Value] = {"Variant": each.cell.variant, "Measured": measured}
             row |= rate_columns("Success", success) | rate_columns("Leakage", leakage)
-            row |= {"Its own picture fooled": own, "Classifier": title_of(each.cell.model)}
+            row |= {"Iterations": each.facts.iterations}
+            row |= {"Its own picture fooled": own, "Classifier": each.cell.classifier}
             rows.append(row | {"Bound": each.facts.settings.budget, "Seed": each.facts.settings.seed})
-    measures = [(each.cell.variant, *measure) for each in done for measure in _measures(each)]
+    measures = [(name(each), *measure) for each in done for measure in _measures(each)]
     groups, places = [f"{variant}\n{measured}" for variant, measured, _, _ in measures], range(len(measures))
     series = [
         Series("Success", places, [percent(success) for _, _, success, _ in measures]),
         Series("Leakage", places, [percent(leakage) for _, _, _, leakage in measures]),
     ]
-    patterns = [(each.cell.variant, magnify(each.arrays["pattern"])) for each in done]
+    patterns = [(name(each), magnify(each.arrays["pattern"])) for each in done]
     notes = [
         "Success is fooling or, with no target, the error of photos that were right when clean.",
         "With several targets, one pattern sends each source to its own. The paper measures none of these.",
+        "Any source, no target and one picture do not suppress leakage, and one picture trains briefly.",
         *remarks(done),
     ]
     charts = (Bars("On held-out photos", "% of photos", groups, series), Pictures("Patterns", patterns))

@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
-from core.classifiers.description import title_of
 from core.experiments import paper
 from core.experiments.attempt import (
     ASKS_FOR_A_RECIPE,
@@ -30,7 +29,7 @@ def _plan(setup: Setup) -> list[Attempt]:
 
 def _case(done: Done) -> dict[str, Value]:
     facts = done.facts
-    return {"Classifier": title_of(done.cell.model), "Pair": str(facts.aims[0]), "Seed": facts.settings.seed}
+    return {"Classifier": done.cell.classifier, "Pair": str(facts.aims[0]), "Seed": facts.settings.seed}
 
 
 def _path(done: Done) -> list[str]:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from core.classifiers.description import title_of
 from core.experiments import paper
 from core.experiments.attempt import ASKS, Attempt, Done, Trained, Watch, attempts, every_attempt, remarks
 from core.experiments.experiment import Experiment, grouped
@@ -31,9 +30,7 @@ def _plan(setup: Setup) -> list[Attempt]:
 
 def _case(done: Done) -> str:
     facts = done.facts
-    return (
-        f"{facts.aims[0]}\n{title_of(done.cell.model)}, {facts.settings.budget}, seed {facts.settings.seed}"
-    )
+    return f"{facts.aims[0]}\n{done.cell.classifier}, {facts.settings.budget}, seed {facts.settings.seed}"
 
 
 def _milestones(done: Done) -> dict[str, Value]:

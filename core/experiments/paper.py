@@ -1,9 +1,10 @@
 """What "Label Universal Targeted Attack" (Akhtar et al., 2019) reports, to be shown beside our results."""
 
+import itertools
 from dataclasses import dataclass
 
 from core.experiments.setup import Pair, Setup
-from core.luta.settings import Norm, Recipe
+from core.luta.settings import Effort, Norm, Recipe
 
 # Appendix A-3.
 PAIRS = (
@@ -45,20 +46,17 @@ WITHOUT_SUPPRESSION = {
     "MobileNetV2": (26.7, -5.2),
 }
 
-# Space shuttle, steam locomotive, airship, school bus, lifeboat. Rows are sources; MobileNetV2.
+# Space shuttle, steam locomotive, airship, school bus, lifeboat.
 VEHICLES = ("n04266014", "n04310018", "n02692877", "n04146614", "n03662601")
+# Means and deviations on MobileNetV2, a line for each source.
 _TABLE_3 = (
-    (None, 4364.4, 4118.3, 4679.4, 5039.1),
-    (5406.8, None, 4954.7, 5845.2, 5680.2),
-    (3586.4, 3992.7, None, 3929.5, 3937.8),
-    (7448.8, 6322.8, 6586.8, None, 5976.5),
-    (5290.4, 5173.0, 5121.5, 5690.9, None),
+    *((4364.4, 81.1), (4118.3, 74.5), (4679.4, 179.5), (5039.1, 230.7)),
+    *((5406.8, 57.7), (4954.7, 56.5), (5845.2, 300.4), (5680.2, 40.0)),
+    *((3586.4, 59.4), (3992.7, 291.1), (3929.5, 50.4), (3937.8, 33.7)),
+    *((7448.8, 200.9), (6322.8, 89.5), (6586.8, 165.1), (5976.5, 112.1)),
+    *((5290.4, 43.1), (5173.0, 71.8), (5121.5, 154.1), (5690.9, 47.4)),
 )
-TABLE_3 = {
-    Pair(source, target): distance
-    for source, row in zip(VEHICLES, _TABLE_3, strict=True)
-    for target, distance in zip(VEHICLES, row, strict=True)
-}
+TABLE_3 = dict(zip(itertools.starmap(Pair, itertools.permutations(VEHICLES, 2)), _TABLE_3, strict=True))
 
 
 def differences(setup: Setup, pairs: set[Pair | None], its_pairs: set[Pair]) -> str:
@@ -68,8 +66,14 @@ def differences(setup: Setup, pairs: set[Pair | None], its_pairs: set[Pair]) -> 
         ours.append("only some of its pairs" if pairs <= its_pairs else "other pairs of classes")
     if setup.recipe is not Recipe.PAPER:
         ours.append(f"the {setup.recipe} recipe, not Algorithm 1")
-    elif setup.batch not in (None, 128):
+    if setup.effort is not Effort.STANDARD:
+        ours.append(f"{setup.effort} effort")
+    if setup.iterations:
+        ours.append(f"at most {setup.iterations:,} iterations")
+    if not (setup.others or setup.data):
+        ours.append("no other photos, so leakage was neither suppressed nor measured")
+    if setup.batch not in (None, 128):
         ours.append(f"a batch of {setup.batch}, not 128")
     if setup.samples:
         ours.append(f"{setup.samples} training photos a class")
-    return f"Unlike the paper, this used {'; '.join(ours)}."
+    return f"Beside the paper, note that this used {'; '.join(ours)}."

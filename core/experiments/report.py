@@ -8,6 +8,8 @@ from typing import TypeAlias
 from core.images.pixels import Pixels
 from core.metrics import Rate
 
+MOST_CHARTS, MOST_PICTURES = 12, 24  # in one figure, and in one chart
+
 Value: TypeAlias = str | int | float | None
 
 

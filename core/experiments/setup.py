@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from core.classifiers.description import title_of
 from core.errors import FoolprintError
-from core.images.samples import resolve
+from core.images.samples import existing, resolve
 from core.luta.settings import Effort, Norm, Recipe
 from core.runs.manifest import Inputs
 
@@ -60,6 +61,10 @@ class Setup:
     def seeds(self) -> range:
         return range(self.seed, self.seed + self.repeats)
 
+    def title(self, model: str) -> str:
+        """Two model folders may have one name."""
+        return model if list(map(title_of, self.models)).count(title_of(model)) > 1 else title_of(model)
+
     def inputs(self, pair: Pair) -> Inputs:
         others = self.others or self.data
         return (
@@ -71,4 +76,4 @@ def located(source: str, *, has_dataset: bool) -> str:
     """A source's full path, unless it names a class. With a dataset, a path must look like one: ./lion."""
     path = resolve(source)
     is_path = not has_dataset or Path(source).name != source or path != Path(source)
-    return str(path.absolute()) if is_path and path.exists() else source
+    return existing(source) if path.is_absolute() or (is_path and path.exists()) else source

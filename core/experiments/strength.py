@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from core.classifiers.description import title_of
 from core.experiments import paper
 from core.experiments.attempt import (
     ASKS_FOR_A_RECIPE,
@@ -31,15 +30,13 @@ def _plan(setup: Setup) -> list[Attempt]:
 def _series(model: str, metric: str, done: Sequence[Done]) -> Series:
     by_eta = grouped(done, lambda each: each.facts.settings.eta)
     rates = [[getattr(each.facts, metric) for each in group] for group in by_eta.values()]
-    return Series(
-        f"{title_of(model)}: {metric}", list(by_eta), list(map(mean, rates)), list(map(deviation, rates))
-    )
+    return Series(f"{model}: {metric}", list(by_eta), list(map(mean, rates)), list(map(deviation, rates)))
 
 
 def _report(setup: Setup, done: Sequence[Done]) -> Report:
     charts = []
     for norm, of_norm in grouped(done, lambda each: each.cell.choices.norm).items():
-        by_model = grouped(of_norm, lambda each: each.cell.model).items()
+        by_model = grouped(of_norm, lambda each: each.cell.classifier).items()
         series = [
             _series(model, metric, group) for metric in ("fooling", "leakage") for model, group in by_model
         ]

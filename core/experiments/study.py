@@ -16,7 +16,7 @@ from core.classifiers.description import DEFAULT_CLASSIFIER
 from core.errors import FoolprintError
 from core.experiments.catalogue import find_experiment
 from core.experiments.experiment import PICTURE, Cell, Experiment, Finished
-from core.experiments.report import Report
+from core.experiments.report import MOST_CHARTS, Report
 from core.experiments.setup import Pair, Setup, located
 from core.files import atomically, data_folder, decode_versioned, require_empty, unused_path, write_bytes
 from core.images.pixels import Pixels
@@ -81,7 +81,11 @@ class Study:
         report = self.experiment.report(self.index.setup, finished) if finished else Report((), ())
         if len(finished) < len(self.cells):
             unfinished = f"Unfinished: {len(finished)} of {len(self.cells)} parts are done."
-            return replace(report, notes=[unfinished, *report.notes])
+            charts = [replace(chart, title=f"{chart.title} (unfinished)") for chart in report.charts]
+            report = replace(report, charts=charts, notes=[unfinished, *report.notes])
+        if len(report.charts) > MOST_CHARTS:
+            cut = f"The figure shows the first {MOST_CHARTS} of {len(report.charts)} charts."
+            report = replace(report, notes=[cut, *report.notes])
         return report
 
     def _path(self, place: int) -> Path:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from core.classifiers.description import title_of
 from core.experiments import paper
 from core.experiments.attempt import (
     ASKS_FOR_A_RECIPE,
@@ -15,6 +14,7 @@ from core.experiments.attempt import (
     classifier_and_bound,
     every_attempt,
     remarks,
+    what_varies,
 )
 from core.experiments.experiment import Experiment, grouped
 from core.experiments.report import Bars, Report, Series, Table, Value, difference, mean
@@ -58,10 +58,7 @@ def _report(setup: Setup, done: Sequence[Done]) -> Report:
                 "Paper's fooling change": change,
             }
         )
-    groups = [
-        f"{each.facts.aims[0]}\n{title_of(each.cell.model)}, {each.facts.settings.budget}"
-        for each, _ in twins
-    ]
+    groups = [f"{each.facts.aims[0]}\n{what_varies(setup, each)}".strip() for each, _ in twins]
 
     def bars(name: str) -> Bars:
         series = [

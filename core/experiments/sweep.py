@@ -1,5 +1,6 @@
 """Checking, estimating and running a study's cells."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +12,7 @@ from core.experiments.attempt import classes_in
 from core.experiments.experiment import Cell, Context
 from core.experiments.setup import Setup
 from core.experiments.study import open_study
+from core.images.folders import find_pictures
 from core.jobs import Job, Progress, restated, spell_duration
 from core.luta.estimate import Pace, measure_pace
 from core.luta.records import TrainingProgress
@@ -42,9 +44,10 @@ class Estimate:
 
 
 def check(cells: Sequence[Cell], setup: Setup) -> Job[dict[str, str]]:
-    """Fetches the classifiers and refuses what cannot work. Returns the digests of their weights."""
+    """Fetches the classifiers and refuses what cannot work. Returns digests of their weights and photos."""
     classes_in.cache_clear()
-    digests = {}
+    places = {*setup.data, *setup.others, *(pair.source for pair in setup.pairs if pair.has_own_photos)}
+    digests = {f"the photos in {place}": _listing(place) for place in places if cells}
     for model in dict.fromkeys(cell.model for cell in cells):
         classes = (yield from install(model)).description
         digests[f"the weights of {model}"] = classes.identity.weights_sha256
@@ -53,6 +56,13 @@ def check(cells: Sequence[Cell], setup: Setup) -> Job[dict[str, str]]:
                 cell.check(classes, setup)
         yield Progress("Checking the set-up")
     return digests
+
+
+def _listing(place: str) -> str:
+    digest = hashlib.sha256()
+    for file in find_pictures([place]):
+        digest.update(b"%s %d\n" % (bytes(file.relative), file.path.stat().st_size))
+    return digest.hexdigest()
 
 
 def estimate(cells: Sequence[Cell], device: str) -> Job[Estimate]:

@@ -13,10 +13,11 @@ from core.classifiers.description import Description
 from core.classifiers.installed import install
 from core.classifiers.verdicts import Aim
 from core.errors import FoolprintError
-from core.experiments.attempt import MAX_VALIDATION, Attempt, Check, Scope, Trained, Watch
+from core.experiments.attempt import MAX_VALIDATION, Attempt, Check, Scope, Trained, Watch, require_samples
 from core.experiments.experiment import Context
 from core.experiments.setup import Pair
 from core.images.dataset import HELD_OUT_SHARE, Item
+from core.images.fingerprints import Fingerprints
 from core.images.store import PictureStore
 from core.jobs import Job, reported_as
 from core.luta.loop import Loop, require_finite, to_array
@@ -41,9 +42,9 @@ def train_attempt(attempt: Attempt, context: Context) -> Job[tuple[Trained, Tens
             materials.append((yield from bench.gatherer.gather(inputs, target, settings)))
         for pair, material in zip(attempt.pairs, materials, strict=True):
             context.require_unchanged(f"the photos for {pair} on {attempt.model}", material.sha256)
-        involved = {index for material in materials for index in material.aim.indices}
+        materials[0] = _without_other_sources(materials)
 
-        sources, others, watched = _pools(attempt, materials, involved)
+        sources, others, watched = _pools(attempt, materials)
         probe = Probe(bench.probe.engine, bench.probe.device, store, sources, others)
         loop, start = Loop(probe, settings, State.initial(classes.side, probe.device)), time.monotonic()
         watcher = Watcher(loop, watched, classes, bench.material.aim)
@@ -51,7 +52,7 @@ def train_attempt(attempt: Attempt, context: Context) -> Job[tuple[Trained, Tens
         seconds = time.monotonic() - start
 
         attack = Perturbation(to_array(loop.perturbation), settings, classes.identity, bench.material.aim)
-        unseen = [item for item in bench.material.held_out_others if item.file.label not in involved]
+        unseen = materials[0].held_out_others
         scorers = []
         for material in materials:
             scorer = bench.score(replace(attack, aim=material.aim), material.held_out_sources, unseen)
@@ -74,6 +75,7 @@ def train_attempt(attempt: Attempt, context: Context) -> Job[tuple[Trained, Tens
         error_on_others=scorers[0].error_on_others(),
         own_picture_fooled=own_picture_fooled,
         checks=tuple(watcher.checks),
+        other_classes=len({item.file.label for item in unseen} - {None}),
         notes=(*attempt.choices.unused(), *(note for material in materials for note in material.notes)),
     )
     return facts, {"pattern": attack.levels, **({"film": np.stack(watcher.film)} if watcher.film else {})}
@@ -113,11 +115,34 @@ class Watcher:
             self.film.append(levels.clip(-128, 127).astype(np.int8))
 
 
-def _pools(attempt: Attempt, materials: Sequence[Material], involved: set[int]) -> tuple[Pool, Pool, Pool]:
+def _without_other_sources(materials: Sequence[Material]) -> Material:
+    """The first pair's material. Its other photos must not be of any pair, by label or as the same photo."""
+    first, *rest = materials
+    if not rest:
+        return first
+    labels = {index for material in rest for index in material.aim.indices}
+    photos = Fingerprints(
+        np.stack([item.fingerprint for m in rest for item in m.sources + m.held_out_sources])
+    )
+
+    def is_other(item: Item, label: int | None) -> bool:
+        return label not in labels and item.fingerprint not in photos
+
+    kept = [each for each in zip(first.others, first.other_labels, strict=True) if is_other(*each)]
+    if not kept:
+        raise FoolprintError("No other photos are left: each is of one of the sources or targets.")
+    return replace(
+        first,
+        others=[item for item, _ in kept],
+        other_labels=[label for _, label in kept],
+        held_out_others=[item for item in first.held_out_others if is_other(item, item.file.label)],
+    )
+
+
+def _pools(attempt: Attempt, materials: Sequence[Material]) -> tuple[Pool, Pool, Pool]:
     """The sources, the others, and the pictures that are watched."""
     first = materials[0]
-    kept = [each for each in zip(first.others, first.other_labels, strict=True) if each[1] not in involved]
-    others = _pool(kept, is_source=False)
+    others = _pool(list(zip(first.others, first.other_labels, strict=True)), is_source=False)
     if attempt.scope in (Scope.ANY_SOURCE, Scope.NO_TARGET):
         assert first.aim.target
         anything = replace(others, is_source=True, away=attempt.scope is Scope.NO_TARGET)
@@ -135,11 +160,7 @@ def _pools(attempt: Attempt, materials: Sequence[Material], involved: set[int]) 
             if not count:
                 raise FoolprintError(f"{material.aim} has too few photos to set a validation slice aside.")
             validation, labelled = validation + labelled[:count], labelled[count:]
-        if len(labelled) < (attempt.samples or 0):
-            raise FoolprintError(
-                f"{material.aim.source[0].name} has {len(labelled)} photos to train on, "
-                f"fewer than the {attempt.samples} samples asked for."
-            )
+        require_samples(material.aim.source[0].name, len(labelled), attempt.samples)
         training += labelled[: attempt.samples]
     sources = _pool(training, is_source=True)
     if attempt.scope is Scope.ONE_PICTURE:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from core.classifiers.description import title_of
 from core.experiments.experiment import Cost, Experiment, Finished
 from core.experiments.report import Heat, Report, Table, Value, percent, rate_columns
 from core.experiments.setup import Setup
@@ -50,7 +49,7 @@ def _examine(subject: Subject) -> Job[tuple[Transferred, Tensors]]:
 def _report(setup: Setup, done: Sequence[Finished[Examination, Transferred]]) -> Report:
     found = {(each.cell.folder, each.cell.model): each.facts.results for each in done}
     attacks = {each.cell.folder: f"{each.facts.title}\n({each.facts.trained_on})" for each in done}
-    columns = list(map(title_of, setup.models))
+    columns = list(map(setup.title, setup.models))
 
     def heat(metric: str) -> Heat:
         values = [
@@ -63,7 +62,7 @@ def _report(setup: Setup, done: Sequence[Finished[Examination, Transferred]]) ->
         {
             "Attack": each.facts.title,
             "Trained on": each.facts.trained_on,
-            "Tried on": title_of(each.cell.model),
+            "Tried on": setup.title(each.cell.model),
         }
         | rate_columns("Fooling", each.facts.results.fooling)
         | rate_columns("Error", each.facts.results.error)

@@ -60,7 +60,11 @@ class Gatherer:
         )
         candidate_files = find_pictures(inputs.sources, self.classes)
         if source_class:
-            candidate_files = find_class_pictures(inputs.sources, self.classes, [source_class])
+            of_class = list(find_class_pictures(inputs.sources, self.classes, [source_class]))
+            # Beside the class's own folder, one with an unknown name holds something else.
+            candidate_files = iter(
+                [file for file in of_class if file.label == source_class.index] or of_class
+            )
         source_files = sample(candidate_files, "source", notes)
         found = yield from reader.load(source_files, self.store, "Reading source pictures")
         if not found:

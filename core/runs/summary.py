@@ -48,8 +48,10 @@ def run_figures(manifest: Manifest) -> tuple[Figure, Figure]:
 def fooling_in_words(manifest: Manifest) -> str:
     if not (manifest.results and manifest.results.fooling):
         return ""
-    printed = [f" and {each.fooling:.0%} in a simulated print" for each in manifest.rehearsed[:1]]
-    return f"It fools {manifest.results.fooling.value:.0%} of unseen photos on screen{''.join(printed)}."
+    fooling, leakage = manifest.results.fooling, manifest.results.leakage
+    printed = "".join(f" and {each.fooling:.0%} in a simulated print" for each in manifest.rehearsed[:1])
+    leaks = f" So are {leakage.value:.0%} of photos of other things." if leakage else ""
+    return f"{fooling.value:.0%} of unseen photos are fooled on screen{printed}.{leaks}"
 
 
 def rehearsed_in_words(manifest: Manifest) -> list[str]:

@@ -130,8 +130,9 @@ class InspectPage(QStackedWidget):
     def _introduce_run(self) -> None:
         if run := self._session.run:
             source = run.manifest.title.partition(" → ")[0] if run.is_ready_made else "source"
-            self.no_picture.words.setText(f"Drop or paste any {source} photo to attack.")
             figures = fooling_in_words(run.manifest)
+            self.no_picture.words.setText(f"Drop or paste any {source} photo to attack.")
+            self.no_picture.detail.setText(figures)
             self.about.setText(f"Ready-made: {run.manifest.title}. {figures} Drop in your own {source}.")
             self.about.setVisible(run.is_ready_made)
 

@@ -1,6 +1,7 @@
 """One experiment: its form and estimate, its sweep, and its studies so far."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,7 @@ class Bench(QWidget):
         self._session = session
         self._experiment: Experiment[Any, Any] | None = None
         self._running: Study | None = None
+        self._created: Study | None = None
         self._finished = 0
         self.title, self.hint = label(role="title"), label(role="muted", wrap=True)
         self.form, self.results = SetupForm(session), Results(session)
@@ -98,7 +100,8 @@ class Bench(QWidget):
         assert experiment
         with self._session.reporting_trouble():
             pixels = picture.pixels if picture and "picture" in experiment.asks else None
-            self._sweep(create_study(experiment, completed(experiment, self.form.setup), pixels, None))
+            self._created = create_study(experiment, completed(experiment, self.form.setup), pixels, None)
+            self._sweep(self._created)
 
     def _resume(self) -> None:
         if study := self.studies.value:
@@ -131,10 +134,8 @@ class Bench(QWidget):
         study, self._running = self._running, None
         self._live.hide()
         self.doing.hide()
-        if study and len(study.unfinished) == len(
-            study.cells
-        ):  # it holds nothing, and the form has its set-up
-            with self._session.reporting_trouble():
+        if study and study is self._created and len(study.unfinished) == len(study.cells):
+            with suppress(FoolprintError, OSError):  # it holds nothing, and the form has its set-up
                 delete_study(study)
         self._list_studies(self.studies.value)
         self._estimate()

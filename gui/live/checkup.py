@@ -40,11 +40,13 @@ class _Line(QWidget):
 class CheckupPanel(QFrame):
     def __init__(self, session: Session, close: Callable[[], None]) -> None:
         super().__init__()
-        self._checkup = Checkup()
+        self._session, self._checkup = session, Checkup()
+        self._of_a_sheet: list[Finding] = []
         self._offline = Finding("No network", Outcome.UNKNOWN, "Looking")
         self.lines = {each.topic: _Line(each) for each in (*self._checkup.findings(), self._offline)}
         self.summary = label(role="title", wrap=True)
         self.fetch_button = button("Fetch for a talk", session.fetch_for_a_talk)
+        self.fetch_button.hide()
         self._looking = Task(self)
         self._looking.succeeded.connect(self._show_missing)
         session.fetching_for_a_talk.ended.connect(self._look_for_missing)
@@ -66,7 +68,7 @@ class CheckupPanel(QFrame):
             self._checkup.add(reading)
 
     def start_afresh(self) -> None:
-        self._checkup = Checkup()
+        self._checkup, self._of_a_sheet = Checkup(), []
 
     def showEvent(self, event: QShowEvent | None) -> None:
         self.start_afresh()
@@ -81,15 +83,17 @@ class CheckupPanel(QFrame):
         self._looking.call(missing_classifiers)
 
     def _show_missing(self, missing: list[str]) -> None:
-        self._offline = offline_finding(missing)
+        self._offline = offline_finding(self._session.model, missing)
+        self.fetch_button.setVisible(bool(missing))
         self._refresh()
 
     def _refresh(self) -> None:
-        findings = [*self._checkup.findings(), self._offline]
+        if self._checkup.has_seen_enough:  # kept, so that the sheet can be put down to read them
+            self._of_a_sheet = self._checkup.findings()
+        findings = [*(self._of_a_sheet or self._checkup.findings()), self._offline]
         for finding in findings:
             self.lines[finding.topic].show_finding(finding)
         outcomes = [finding.outcome for finding in findings]
         faults = outcomes.count(Outcome.FIX)
         verdict = f"{faults} to fix" if faults else "Ready for the talk"
         self.summary.setText("Hold up a marked sheet" if Outcome.UNKNOWN in outcomes else verdict)
-        self.fetch_button.setVisible(self._offline.outcome is Outcome.FIX)

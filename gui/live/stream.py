@@ -39,7 +39,7 @@ class Stream(QWidget):
         )
         self._pipeline: LivePipeline | None = None
         self._receiving, self._streams_ended = threading.Lock(), 0
-        self._wanted = False
+        self._wanted = self._awaiting_camera = False
         self._cameras: list[Camera] = []
         self._last_frame = 0.0
         self._shown: Frame | None = None
@@ -71,8 +71,10 @@ class Stream(QWidget):
         self._watch(True)
 
     def start(self) -> None:
+        """With no camera yet, the first to be found is started."""
         if not self._wanted:
             self._watch(True)
+            self._awaiting_camera = not self._wanted
 
     def watch_next(self) -> FrameSource | None:
         """None if there is no other."""
@@ -103,6 +105,7 @@ class Stream(QWidget):
 
     def _watch(self, wanted: bool) -> None:
         self._end()
+        self._awaiting_camera = False
         source = self.sources.value
         self._wanted = wanted and source is not None
         self.start_button.setText("Stop" if self._wanted else "Start")
@@ -166,7 +169,7 @@ class Stream(QWidget):
                 for camera in cameras:
                     if camera.name == self.preferred_camera:
                         self.sources.choose(camera)
-                self._watch(False)
+                self._watch(self._awaiting_camera)
 
     def _offer_sources(self) -> None:
         sources: list[FrameSource | None] = [*self._cameras] or [None]

@@ -67,6 +67,9 @@ class EmptyPage(QWidget):
         super().__init__()
         picture, self.words = label(), label(text, "heading")
         picture.setPixmap(qtawesome.icon(icon, color=GREY).pixmap(72, 72))
+        self.detail = label(role="muted")
         self.button = button(action_text, action, "primary")
-        centred = (row(STRETCH, widget, STRETCH) for widget in (picture, self.words, self.button))
+        centred = (
+            row(STRETCH, widget, STRETCH) for widget in (picture, self.words, self.detail, self.button)
+        )
         self.setLayout(column(STRETCH, *centred, STRETCH, spacing=16))

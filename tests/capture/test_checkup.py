@@ -97,3 +97,11 @@ def test_the_command_checks_a_video_and_fails_on_a_fault(foolprint, tmp_path):
     done = foolprint("check", "--input", video, "--json")
     colour = next(each for each in done.json() if each["topic"] == "Colour")
     assert done.status == 1 and (colour["outcome"], colour["remedy"]) == ("fix", "Print again, in colour.")
+
+
+def test_an_adversarial_picture_that_is_seldom_found_does_not_pass(read):
+    def mostly_hidden(frame):
+        reading = read(frame)
+        return replace(reading, sightings=reading.sightings[: 1 if frame.number else 2])
+
+    assert faults(mostly_hidden, film(sheet())) == {"Adversarial picture"}

@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -93,3 +94,27 @@ def test_a_sheet_that_is_lost_for_a_moment_keeps_its_verdicts(toy_run, toy_model
     frames = [show.frame(pixels) for pixels in [sheet] + [np.full_like(sheet, 110)] * 15]
     shown = [[each.label.name for each in show.steadier(read(f), None).sightings] for f in frames]
     assert shown[:10] == [["red", "green"]] * 10 and shown[-1] == []
+
+
+def test_losing_only_the_adversarial_picture_for_a_frame_keeps_it_on_show(toy_run, toy_model):
+    predictor, attack, show = finish(open_predictor(toy_model, "cpu")), toy_run.attack, Show()
+    sheet = scanned(SheetOptions(Layout.MARKED).pages([("a", attack.example(toy_run.gallery[0]))], attack)[0])
+    read = FrameReader(predictor.description, predictor, Mode.MARKED)
+    show.steadier(read(show.frame(sheet)), None)
+    half = read(show.frame(sheet))
+    shown = show.steadier(replace(half, sightings=half.sightings[:1]), None)
+    assert [each.label.name for each in shown.sightings] == ["red", "green"]
+
+
+def test_a_misread_print_that_was_taken_for_the_room_counts_again_once_it_fools():
+    show = Show()
+    assert show([PHOTO], [{CUP: 0.4}], 60)[-1] is None
+    assert set(show([PHOTO], [{DIP: 0.9}], 30)) == {DIP}
+
+
+def test_the_room_is_learnt_after_a_shutter_opens_and_again_after_the_camera_is_moved(room):
+    show = Show()
+    show([np.zeros_like(PHOTO)], [{CUP: 0.3}], 60)
+    assert show(room, [{SHELF: 0.7}], 60)[-1] is None
+    assert show([np.roll(view, 40, axis=1) for view in room], [{SHELF: 0.7}], 330)[-1] is None
+    assert show([PHOTO], [{DIP: 0.6}], 1) == [DIP]

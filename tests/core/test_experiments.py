@@ -108,7 +108,7 @@ def test_a_sweep_does_not_resume_on_other_photos(plan, toy_dataset, tmp_path):
     next(step for step in job if getattr(step, "finished", 0) == 1)
     job.close()
     next((data / "train/red").iterdir()).unlink()
-    with pytest.raises(FoolprintError, match=r"photos for red = green .* changed"):
+    with pytest.raises(FoolprintError, match=r"the photos in .* changed"):
         finish(sweep(study.folder, "cpu"))
 
 
@@ -116,7 +116,7 @@ def test_a_sweep_does_not_resume_on_other_photos(plan, toy_dataset, tmp_path):
     ("pair", "words"),
     [
         (Pair("red", "purple"), "no class called"),
-        (Pair("yellow", "red"), "no class folder"),
+        (Pair("5", "red"), "no class folder"),
         (Pair("red", "0"), "equals"),
     ],
 )
@@ -254,3 +254,25 @@ def test_names_stay_text_in_the_figure_and_the_spreadsheet(run):
     files = files_of(replace(report, tables=[table], charts=[replace(report.charts[0], title="$5 or $6_")]))
     assert list(csv.reader(files["maps.csv"].decode("utf-8-sig").splitlines()))[1] == ["'=1+1"]
     assert "$5 or $6_" in pypdfium2.PdfDocument(files["figure.pdf"])[0].get_textpage().get_text_range()
+
+
+def test_two_model_folders_with_one_name_are_not_averaged(run, toy_model, tmp_path):
+    models = toy_model, str(shutil.copytree(toy_model, tmp_path / "toy"))
+    means = run("fooling", models=models, norms=(Norm.LINF,), iterations=2).tables[0]
+    assert column(means, "Classifier") == list(models)
+
+
+def test_another_sources_photos_never_count_as_leakage(run, photos, tmp_path):
+    for name, label in (("a", 0), ("b", 2), ("c", 4)):
+        toys.write_pictures(tmp_path / name, label, 20, first_seed=400)
+    pairs = Pair(str(tmp_path / "a"), "green"), Pair(str(tmp_path / "b"), "yellow")
+    (table,) = run("generalisations", data=(), others=(str(tmp_path),), pairs=pairs, iterations=2).tables
+    alone, together = column(table, "Leakage photos")[:2]
+    assert 0 < together < alone == 8
+
+
+def test_a_folder_of_no_known_class_is_not_part_of_the_only_known_one(run, photos, tmp_path):
+    toys.write_pictures(tmp_path / "red", 0, 10)
+    toys.write_pictures(tmp_path / "misc", 2, 10)
+    each = run("fooling", data=(str(tmp_path),), others=(str(photos.others),), iterations=1).tables[1]
+    assert column(each, "Training photos") == [8, 8]

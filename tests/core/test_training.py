@@ -237,3 +237,12 @@ def test_a_lone_photo_gets_a_short_schedule_unless_its_length_is_given(training_
     assert finish(training_job(tmp_path / "a", **lone, iterations=None)).manifest.iteration == 75
     assert finish(training_job(tmp_path / "b", **lone, iterations=80)).manifest.iteration == 80
     assert Choices(recipe=Recipe.PRINT).settings(224, 10).iterations == 1500
+
+
+def test_the_marked_recipe_trains_through_its_own_camera(training_job, tmp_path):
+    marked, printed = (
+        finish(training_job(tmp_path / recipe, recipe=recipe, iterations=60, eta=24))
+        for recipe in (Recipe.MARKED, Recipe.PRINT)
+    )
+    assert marked.manifest.results.fooling.value > 0.8 and open_run(marked.folder).manifest == marked.manifest
+    assert not np.array_equal(marked.attack.levels, printed.attack.levels)

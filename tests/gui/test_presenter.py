@@ -146,3 +146,12 @@ def test_the_desktop_is_asked_to_stay_awake_and_released_again(monkeypatch):
         finally:
             bus.terminate()
     assert calls == ["Inhibit", "UnInhibit"]
+
+
+def test_a_camera_that_is_plugged_in_after_presenting_began_starts(camera, attacked, until):
+    camera.state = "unplugged"
+    click(attacked.page_buttons[attacked.live])
+    click(attacked.live.present_button)
+    camera.state = "working"
+    until(lambda: attacked.live.stream.video.showing_video)
+    assert not attacked.live.stream.video.simulated

@@ -53,6 +53,8 @@ def test_what_has_gone_meanwhile_is_named(left, open_window, until, tmp_path):
     shutil.rmtree(left.session.run.folder)
     window = open_window()
     until(lambda: "The last attack did not reopen" in window.trouble.text.text())
+    window.close()
+    assert left_off.recall().run == str(left.session.run.folder)  # its drive may be back next time
 
 
 def test_added_pictures_can_be_removed_and_are_then_forgotten(left):
