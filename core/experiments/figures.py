@@ -88,7 +88,8 @@ def _lines(axes: Axes, chart: Lines) -> None:
             axes.fill_between(each.x, y - spread, y + spread, color=colour, alpha=0.15, linewidth=0)
     for x, words in chart.marks:
         axes.axvline(x, color=COLOURS[-1], linestyle=":")
-        axes.annotate(f" {words}", (x, 0.5), xycoords=("data", "axes fraction"))
+        backing = {"facecolor": axes.get_facecolor(), "edgecolor": COLOURS[-1], "boxstyle": "round"}
+        axes.annotate(words, (x, 0.5), xycoords=("data", "axes fraction"), ha="center", bbox=backing)
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label)
     if chart.y_names:
         axes.set_yticks(range(len(chart.y_names)), chart.y_names)

@@ -108,7 +108,7 @@ _FAST_ITERATIONS = {Effort.QUICK: 100, Effort.STANDARD: 440, Effort.THOROUGH: 19
 _LEAKAGE_WEIGHTS = {Leakage.IGNORE: 0.0, Leakage.LOOSE: 0.4, Leakage.BALANCED: 0.7, Leakage.STRICT: 1.4}
 _PRINT_ITERATIONS = {
     Recipe.PRINT: {Effort.QUICK: 300, Effort.STANDARD: 1500, Effort.THOROUGH: 5000},
-    Recipe.MARKED: {Effort.QUICK: 200, Effort.STANDARD: 1000, Effort.THOROUGH: 4000},
+    Recipe.MARKED: {Effort.QUICK: 200, Effort.STANDARD: 800, Effort.THOROUGH: 4000},
 }
 _PRINT_LEAKAGE_WEIGHTS = {Leakage.IGNORE: 0.0, Leakage.LOOSE: 0.1, Leakage.BALANCED: 0.3, Leakage.STRICT: 1.0}
 

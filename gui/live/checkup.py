@@ -95,5 +95,6 @@ class CheckupPanel(QFrame):
             self.lines[finding.topic].show_finding(finding)
         outcomes = [finding.outcome for finding in findings]
         faults = outcomes.count(Outcome.FIX)
-        verdict = f"{faults} to fix" if faults else "Ready for the talk"
-        self.summary.setText("Hold up a marked sheet" if Outcome.UNKNOWN in outcomes else verdict)
+        sound = "Show both pictures" if Outcome.UNKNOWN in outcomes else "Ready for the talk"
+        verdict = f"{faults} to fix" if faults else sound
+        self.summary.setText(verdict if self._of_a_sheet else "Hold up a marked sheet")
