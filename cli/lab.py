@@ -123,8 +123,7 @@ def lab(
             require_empty(out)
         setup = completed(experiment, replace(experiment.defaults, **given))
         cells = list(experiment.plan(setup))
-    if not estimate:  # which must download nothing
-        with_progress(sweep.check(cells, setup))
+    digests = {} if estimate else with_progress(sweep.check(cells, setup))  # an estimate downloads nothing
     found = with_progress(sweep.estimate(cells, device))
     if estimate and json:
         print_json({"parts": len(cells), "min_seconds": round(found.least), "max_seconds": round(found.most)})
@@ -132,7 +131,7 @@ def lab(
         (print if estimate else tell)(f"Parts to do: {len(cells)}. They take {found}.")
     if not estimate:
         begun = study or create_study(experiment, setup, _picture(experiment, setup, picture), out)
-        _finish(begun, device, json, is_new=study is None)
+        _finish(begun, device, digests, json, is_new=study is None)
 
 
 def _list(json: bool) -> None:
@@ -164,7 +163,7 @@ def _picture(experiment: "Experiment[Any, Any]", setup: "Setup", path: str | Non
     return run.gallery[0]
 
 
-def _finish(study: "Study", device: str, json: bool, *, is_new: bool) -> None:
+def _finish(study: "Study", device: str, digests: dict[str, str], json: bool, *, is_new: bool) -> None:
     from rich.console import Console
     from rich.table import Table
 
@@ -173,7 +172,7 @@ def _finish(study: "Study", device: str, json: bool, *, is_new: bool) -> None:
     from core.experiments.sweep import sweep
 
     try:
-        with_progress(sweep(study.folder, device))
+        with_progress(sweep(study.folder, device, digests))
     except (KeyboardInterrupt, FoolprintError):
         if len(study.unfinished) < len(study.cells):
             export_study(study.folder, study.folder)

@@ -47,6 +47,10 @@ class Aim:
     def indices(self) -> set[int]:
         return {label.index for label in (*self.source, self.target) if label}
 
+    @property
+    def source_name(self) -> str:
+        return self.source[0].name + " and kin" * (len(self.source) > 1)
+
     def fits(self, classes: Description) -> bool:
         """Whether a classifier has these classes, under the same indices."""
         return all(classes.has(label) for label in (*self.source, self.target) if label)

@@ -75,11 +75,7 @@ def _report(setup: Setup, done: Sequence[Finished[Examination, Curve]]) -> Repor
     marks = [(flip.strength, f"flips at {flip.strength}%")] if flip else []
     confidences = [
         Series(aim.target.name, x, [100 * point.target for point in points]),
-        Series(
-            aim.source[0].name + " and kin" * (len(aim.source) > 1),
-            x,
-            [100 * point.source for point in points],
-        ),
+        Series(aim.source_name, x, [100 * point.source for point in points]),
     ]
     charts = [
         Lines(str(aim), axis, "% confidence", confidences, marks),

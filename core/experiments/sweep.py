@@ -80,12 +80,16 @@ def estimate(cells: Sequence[Cell], device: str) -> Job[Estimate]:
     return Estimate(least, most, tuple(dict.fromkeys(untimed)))
 
 
-def sweep(folder: Path, device: str) -> Job[None]:
-    """Runs what is unfinished. Stopping it, or killing it, loses only the cell under way."""
+def sweep(folder: Path, device: str, checked: dict[str, str] | None = None) -> Job[None]:
+    """Runs what is unfinished. Stopping it, or killing it, loses only the cell under way.
+
+    `checked` is what `check` has just returned, if the caller has run it.
+    """
     with exclusively(folder):
         study = open_study(folder)
         todo, context = study.unfinished, Context(study.index.setup, study.folder, device, study.load()[1])
-        for what, digest in (yield from check([study.cells[place] for place in todo], context.setup)).items():
+        digests = checked or (yield from check([study.cells[place] for place in todo], context.setup))
+        for what, digest in digests.items():
             context.require_unchanged(what, digest)
         count = len(study.cells)
         for finished, place in enumerate(todo, count - len(todo)):

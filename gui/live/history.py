@@ -32,7 +32,7 @@ class ConfidenceHistory(QWidget):
         levels: dict[Verdict | None, float] = {}
         if guesses and aim:
             self._names = {Verdict.TARGET: aim.target.name} if aim.target else {}
-            self._names[Verdict.SOURCE] = aim.source[0].name + " and kin" * (len(aim.source) > 1)
+            self._names[Verdict.SOURCE] = aim.source_name
             levels = {v: sum(g.confidence for g in guesses if aim.judge(g.label) is v) for v in self._names}
         elif guesses:
             self._names, levels = {None: "Best guess"}, {None: guesses[0].confidence}
