@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from cli import apply, check, classify, evaluate, fetch, lab, sheet, train, trial, watch
+from cli import apply, check, classify, evaluate, fetch, importing, lab, sheet, teach, train, trial, watch
 from cli.terminal import tell
 from core.errors import explain
 
@@ -24,12 +24,14 @@ COMMANDS = (
     sheet.sheet,
     watch.watch,
     trial.trial,
+    teach.teach,
+    importing.import_,
     lab.lab,
     fetch.fetch,
     check.check,
 )
 for command in COMMANDS:
-    app.command()(command)
+    app.command(command.__name__.rstrip("_"))(command)
 
 
 @app.callback(invoke_without_command=True)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from cli.options import Device, Json, Others
+from cli.options import Device, Json, Others, named
 from cli.terminal import print_json, tell, with_progress
 from core.errors import FoolprintError
 from core.luta.settings import Effort, Norm, Recipe
@@ -30,7 +30,7 @@ Texts = list[str] | None
 def lab(
     name: Annotated[str | None, Argument(metavar="[EXPERIMENT]", help="With none, they are listed.")] = None,
     model: Annotated[
-        Texts, Option(metavar="M", help="A classifier, or paper for its four. Repeatable.")
+        Texts, Option(metavar="M", parser=named, help="A classifier, or paper for its four. Repeatable.")
     ] = None,
     data: Annotated[Texts, Option(metavar="DIR", help="A dataset of class folders. Repeatable.")] = None,
     others: Others = None,

@@ -5,9 +5,21 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+
+def named(model: str) -> str:
+    from core.classifiers.own_code import permit
+
+    return permit(model)
+
+
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A saved run's folder, or ready:cat.")]
 Pictures = Annotated[list[str], Argument(metavar="PICTURE...", help="Files, folders, or sample:cat.")]
-Model = Annotated[str | None, Option(metavar="M", help="A timm classifier's name or a model folder.")]
+Model = Annotated[
+    str | None,
+    Option(
+        metavar="M", parser=named, help="A timm name, hf-hub:OWNER/NAME, a model folder or file.py:function."
+    ),
+]
 Others = Annotated[
     list[str] | None, Option(metavar="DIR", help="Pictures of other things, for leakage. May be repeated.")
 ]

@@ -3,6 +3,7 @@
 import itertools
 import os
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -83,6 +84,13 @@ def unused_path(parent: Path, stem: str) -> Path:
 def require_empty(folder: Path) -> None:
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise FoolprintError(f"{folder} already exists. Choose a new or empty folder.")
+
+
+def require_writable_folder(folder: Path) -> None:
+    """For work that is saved only at its end, when a refusal would lose it."""
+    require_empty(folder)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=folder.parent).close()
 
 
 @dataclass(frozen=True)

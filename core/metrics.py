@@ -49,6 +49,11 @@ def rate(outcomes: Iterable[bool]) -> Rate | None:
     return Rate(sum(counted), len(counted)) if counted else None
 
 
+def pooled(rates: Iterable[Rate | None]) -> Rate | None:
+    known = [each for each in rates if each]
+    return Rate(sum(each.hits for each in known), sum(each.count for each in known)) if known else None
+
+
 @dataclass(frozen=True)
 class Results:
     fooling: Rate | None  # source pictures labelled as the target

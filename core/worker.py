@@ -13,6 +13,7 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any
 
+from core.classifiers import own_code
 from core.errors import FoolprintError, explain
 from core.jobs import Progress, finish
 
@@ -55,7 +56,7 @@ class Worker:
         try:
             if not wanted():
                 raise Stopped
-            self._connection().send((function, arguments))
+            self._connection().send((function, arguments, set(own_code.permitted)))
             return self._await_outcome(report, wanted)
         except (EOFError, ConnectionError) as error:
             self._kill()
@@ -121,7 +122,8 @@ def _serve(connection: Connection, background: bool) -> None:
                 connection.send(_perform(connection, *request))
 
 
-def _perform(connection: Connection, function: str, arguments: tuple[object, ...]) -> object:
+def _perform(connection: Connection, function: str, arguments: tuple[object, ...], code: set[str]) -> object:
+    own_code.permitted.update(code)
     last_stage, last_time = "", 0.0
 
     def report(progress: Progress) -> None:

@@ -2,22 +2,28 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, nn
 
+from core.classifiers.gradients.engine import require_gradients
 from core.classifiers.loading import Classifier, as_tensor
 from core.errors import FoolprintError
 from core.images.pixels import Pixels
+
+NO_GRID = "This classifier's features form no grid, so it has no activation map."
 
 
 def activation_maps(classifier: Classifier, pictures: Pixels, labels: Sequence[int]) -> NDArray[np.float32]:
     """For each picture a coarse map, from 0 to 1, of the evidence for its label."""
     normalise, model = list[Any](classifier.network.children())
     watched: list[Tensor] = []
+    if not hasattr(model, "forward_head"):
+        model = _OwnModel(model)
     # A transformer may read only its class token, which leaves the last block's patches without a gradient.
     prefix = getattr(model, "num_prefix_tokens", None)
     with torch.enable_grad():
@@ -34,6 +40,29 @@ def activation_maps(classifier: Classifier, pictures: Pixels, labels: Sequence[i
     return (maps / maps.amax(dim=(1, 2), keepdim=True).clamp(min=1e-12)).contiguous().cpu().numpy()
 
 
+class _OwnModel:
+    """A module that is not timm's. Its features are the last grid that any of its layers gives."""
+
+    def __init__(self, module: nn.Module) -> None:
+        self._module = module
+
+    def forward_features(self, pixels: Tensor) -> Tensor:
+        outputs: list[Any] = []
+        with ExitStack() as hooks:
+            for layer in self._module.modules():
+                hooks.enter_context(layer.register_forward_hook(lambda *call: outputs.append(call[-1])))
+            self._logits = require_gradients(self._module(pixels))
+        grids = [
+            each for each in outputs if isinstance(each, Tensor) and each.dim() == 4 and each.shape[2] > 1
+        ]
+        if not grids:
+            raise FoolprintError(NO_GRID)
+        return grids[-1]
+
+    def forward_head(self, _features: Tensor) -> Tensor:
+        return self._logits
+
+
 def _as_grid(features: Tensor, prefix: int | None, model: Any) -> Tensor:
     """(N, height, width, channels), whatever the architecture's own layout."""
     if features.dim() == 4:
@@ -41,5 +70,5 @@ def _as_grid(features: Tensor, prefix: int | None, model: Any) -> Tensor:
     tokens = features[:, prefix or 0 :]
     side = math.isqrt(tokens.shape[1])
     if features.dim() != 3 or side**2 != tokens.shape[1]:
-        raise FoolprintError("This classifier's features form no grid, so it has no activation map.")
+        raise FoolprintError(NO_GRID)
     return tokens.unflatten(1, (side, side))

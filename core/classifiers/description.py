@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
@@ -66,8 +67,8 @@ class Description:
 
     def classes_called(self, name: str) -> list[int]:
         """The classes with this name or WordNet ID. A usual name wins over another class's synonym."""
-        matches = self._classes_by_name.get(_fold(name), [])
-        return [index for index in matches if _fold(self.synonyms[index][0]) == _fold(name)] or matches
+        matches = self._classes_by_name.get(fold(name), [])
+        return [index for index in matches if fold(self.synonyms[index][0]) == fold(name)] or matches
 
     def find(self, text: str) -> Label:
         """The class meant by a name in any letter case, a WordNet ID or an index."""
@@ -85,8 +86,8 @@ class Description:
             form = f", written as #{matches[0]}" if index else ""
             raise FoolprintError(f'"{text}" names several classes. Give the index{form}: {candidates}.')
         names = self._classes_by_name
-        near = [name for name in names if _fold(text) in name.split()]
-        near = near[:5] or difflib.get_close_matches(_fold(text), names)
+        near = [name for name in names if fold(text) in name.split()]
+        near = near[:5] or difflib.get_close_matches(fold(text), names)
         hint = f" Did you mean {' or '.join(near)}?" if near else ""
         raise FoolprintError(f'{title} has no class called "{text}".{hint}')
 
@@ -98,10 +99,11 @@ class Description:
     def _classes_by_name(self) -> dict[str, list[int]]:
         classes = defaultdict(list)
         for index, names in enumerate(self.synonyms):
-            for name in {_fold(name) for name in (*names, *self.wordnet_ids[index : index + 1])}:
+            for name in {fold(name) for name in (*names, *self.wordnet_ids[index : index + 1])}:
                 classes[name].append(index)
         return dict(classes)
 
 
-def _fold(name: str) -> str:
-    return " ".join(name.casefold().replace("_", " ").replace("-", " ").split())
+def fold(name: str) -> str:
+    """What is left of a name when its spelling is ignored. macOS stores an accent apart from its letter."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().replace("_", " ").replace("-", " ").split())

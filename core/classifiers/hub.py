@@ -1,6 +1,7 @@
 """Fetching a timm classifier's folder from the Hugging Face hub, once."""
 
 import io
+import re
 import threading
 import time
 from concurrent.futures import Future, wait
@@ -14,6 +15,7 @@ from core.files import cache_folder
 from core.jobs import Job, Progress
 
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
+PREFIX = "hf-hub:"
 # Some networks accept a connection and then say nothing. A download under way may report in bursts.
 SECONDS_TO_ANSWER, SECONDS_TO_STALL = 15, 120
 
@@ -70,6 +72,10 @@ def is_fetched(name: str) -> bool:
 def _repository(name: str) -> str:
     import difflib
 
+    if name.startswith(PREFIX):
+        if not re.fullmatch(r"[\w.-]+/[\w.-]+", repository := name.removeprefix(PREFIX)):
+            raise FoolprintError(f'Write a classifier on the hub as {PREFIX}OWNER/NAME, not "{name}".')
+        return repository
     import timm
 
     try:

@@ -1,24 +1,30 @@
 """Finding a classifier on this machine. After the first time this needs neither torch nor the network."""
 
 import hashlib
-from dataclasses import dataclass
+import json
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from core.classifiers import hub
+from core.classifiers import hub, own_code
 from core.classifiers.description import PAPER_CLASSIFIERS, Description, Identity
+from core.classifiers.model_folder import PICTURE_SIZE
+from core.classifiers.preprocessing import require_side
 from core.errors import FoolprintError
 from core.files import cache_folder, recall, remember
+from core.images.classes import readable_names
 from core.jobs import Job, Progress
 
 
 @dataclass(frozen=True)
 class Installed:
     description: Description
-    folder: str
+    folder: str  # empty for the user's own function
     mean: tuple[float, ...]
     std: tuple[float, ...]
     file_stamp: tuple[int, ...]
+    network_side: int  # small pictures are enlarged to it
+    model_args: dict[str, Any] = field(default_factory=dict)
 
     @property
     def key(self) -> str:
@@ -29,6 +35,9 @@ class Installed:
 
 def install(name: str) -> Job[Installed]:
     """Locate a model folder or a timm classifier, downloading the latter if need be."""
+    if own_code.is_function(name):
+        yield Progress("Loading the classifier")
+        return _examine_function(name)
     is_folder = Path(name, hub.CONFIG).is_file()
     if is_folder:
         name = str(Path(name).resolve())
@@ -40,6 +49,10 @@ def install(name: str) -> Job[Installed]:
     installed = _examine(name, folder)
     remember(note, installed)
     return installed
+
+
+def is_local(name: str) -> bool:
+    return Path(name).is_dir() or own_code.is_function(name)
 
 
 def classifiers_at_hand() -> list[str]:
@@ -66,21 +79,39 @@ def _examine(name: str, folder: Path) -> Installed:
     if not (folder / hub.WEIGHTS).is_file():
         raise FoolprintError(f"{folder} has no {hub.WEIGHTS}.")
     try:
-        config = load_model_config_from_path(folder)[0]
+        config, _, arguments = load_model_config_from_path(folder)
         channels, height, width = config["input_size"]
+        side = int(json.loads((folder / hub.CONFIG).read_bytes()).get(PICTURE_SIZE, height))
         mean, std = tuple(config["mean"]), tuple(config["std"])
-    except (KeyError, TypeError, ValueError) as error:
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise FoolprintError(f"{folder / hub.CONFIG} is not a timm configuration: {error!r}.") from error
     if config.get("num_classes", 0) < 2:
         raise FoolprintError(f"{name} only extracts features: it has no classes to attack.")
     if channels != 3 or height != width:
         raise FoolprintError(f"{name} takes {channels} x {height} x {width}; Foolprint needs square RGB.")
+    require_side(side)
     with (folder / hub.WEIGHTS).open("rb") as weights:
-        identity = Identity(name, hashlib.file_digest(weights, "sha256").hexdigest(), height)
-    return Installed(_describe(identity, config), str(folder), mean, std, _file_stamp(folder))
+        identity = Identity(name, hashlib.file_digest(weights, "sha256").hexdigest(), side)
+    return Installed(
+        describe(identity, config), str(folder), mean, std, _file_stamp(folder), height, arguments
+    )
 
 
-def _describe(identity: Identity, config: dict[str, Any]) -> Description:
+def _examine_function(name: str) -> Installed:
+    import torch
+
+    built = own_code.build(name)
+    stated, digest = built.preprocessing, hashlib.sha256(repr(built.preprocessing).encode())
+    for values in built.module.state_dict().values():
+        if isinstance(values, torch.Tensor):
+            digest.update((values.dequantize() if values.is_quantized else values).float().numpy().tobytes())
+    config: dict[str, Any] = {"label_names": built.labels, "num_classes": len(built.labels)}
+    config["label_descriptions"] = readable_names(built.labels)
+    classes = describe(Identity(name, digest.hexdigest(), stated.size), config)
+    return Installed(classes, "", stated.for_rgb(stated.mean), stated.for_rgb(stated.std), (), stated.size)
+
+
+def describe(identity: Identity, config: dict[str, Any]) -> Description:
     from timm.data import ImageNetInfo, infer_imagenet_subset
 
     if names := config.get("label_names"):
@@ -88,7 +119,12 @@ def _describe(identity: Identity, config: dict[str, Any]) -> Description:
             raise FoolprintError(
                 f"{identity.name} has {config['num_classes']} classes and {len(names)} label_names."
             )
-        return Description(identity, tuple((str(name),) for name in names))
+        names = [str(name) for name in (names.values() if isinstance(names, dict) else names)]
+        longer = config.get("label_descriptions") or {}
+        synonyms = tuple(
+            tuple(str(longer[name]).split(", ")) if name in longer else (name,) for name in names
+        )
+        return Description(identity, synonyms, tuple(names) if longer else ())
     if subset := infer_imagenet_subset(config):
         imagenet = ImageNetInfo(subset)
         synonyms = tuple(tuple(text.split(", ")) for text in imagenet.label_descriptions())

@@ -1,5 +1,7 @@
 """A classifier as a frozen torch network that takes RGB in 0..255."""
 
+import copy
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,10 +9,13 @@ import timm
 import torch
 from safetensors import SafetensorError
 from torch import Tensor, nn
+from torch.nn import functional
 
+from core.classifiers import own_code, small  # noqa: F401  (importing it tells timm of the architecture)
 from core.classifiers.description import Description
 from core.classifiers.devices import choose_device
 from core.classifiers.installed import Installed, install
+from core.classifiers.verdicts import Predict
 from core.errors import FoolprintError
 from core.images.pixels import Logits, Pixels
 from core.jobs import finish
@@ -20,14 +25,21 @@ class Normalise(nn.Module):
     scale: Tensor
     shift: Tensor
 
-    def __init__(self, mean: tuple[float, ...], std: tuple[float, ...]) -> None:
+    def __init__(
+        self, mean: tuple[float, ...], std: tuple[float, ...], side: int = 0, *, bgr: bool = False
+    ) -> None:
+        """`mean` and `std` are for RGB from 0 to 1. With a `side`, pictures are resized to it."""
         super().__init__()
+        self._side, self._bgr = side, bgr
         centre, spread = (torch.tensor(values).view(1, 3, 1, 1) for values in (mean, std))
         self.register_buffer("scale", 1 / (255 * spread))
         self.register_buffer("shift", -centre / spread)
 
     def forward(self, pixels: Tensor) -> Tensor:
-        return pixels * self.scale + self.shift
+        pixels = pixels * self.scale + self.shift
+        if self._side not in (0, pixels.shape[-1]):
+            pixels = functional.interpolate(pixels, self._side, mode="bilinear")
+        return pixels.flip(1) if self._bgr else pixels
 
 
 @dataclass(frozen=True)
@@ -36,10 +48,17 @@ class Classifier:
     network: nn.Module
     device: torch.device
 
-    @torch.inference_mode()
     def logits(self, pictures: Pixels) -> Logits:
         """The plain forward pass, which every faster one is tested against."""
-        return self.network(as_tensor(pictures, self.device)).cpu().numpy()
+        return predicting_with(self.network, self.device)(pictures)
+
+
+def predicting_with(network: Callable[[Tensor], Tensor], device: torch.device) -> Predict:
+    @torch.no_grad()
+    def predict(pictures: Pixels) -> Logits:
+        return network(as_tensor(pictures, device)).cpu().numpy()
+
+    return predict
 
 
 def as_tensor(pictures: Pixels | Tensor, device: torch.device) -> Tensor:
@@ -54,14 +73,26 @@ def load_classifier(name: str, device: str) -> Classifier:
 
 
 def load_installed(installed: Installed, device: str) -> Classifier:
+    name = installed.description.identity.name
+    bgr = own_code.is_function(name) and own_code.build(name).preprocessing.channels == "bgr"
+    normalise = Normalise(installed.mean, installed.std, installed.network_side, bgr=bgr)
+    return assemble(installed.description, normalise, load_model(installed), device)
+
+
+def assemble(description: Description, normalise: Normalise, model: nn.Module, device: str) -> Classifier:
     place = choose_device(device)
+    network = nn.Sequential(normalise, model).eval().requires_grad_(False)
+    network.to(place, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return Classifier(description, network, place)
+
+
+def load_model(installed: Installed) -> nn.Module:
+    if not installed.folder:
+        return copy.deepcopy(own_code.build(installed.description.identity.name).module)
     try:
-        model = timm.create_model(
+        return timm.create_model(
             f"local-dir:{installed.folder}", pretrained=True, pretrained_cfg_overlay={"custom_load": False}
         )
-    except (RuntimeError, SafetensorError) as error:
+    except (RuntimeError, TypeError, SafetensorError) as error:
         reason = " ".join(str(error).split())[:300]
         raise FoolprintError(f"Cannot load the classifier in {installed.folder}: {reason}") from error
-    network = nn.Sequential(Normalise(installed.mean, installed.std), model).eval().requires_grad_(False)
-    network.to(place, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    return Classifier(installed.description, network, place)

@@ -18,18 +18,19 @@ class Predictor:
 
     def __init__(self, installed: Installed, device: str) -> None:
         self.description = installed.description
-        self._export = export_path(installed)
+        # The user's own code may change without its weights changing, so no export of it is kept.
+        self._export = export_path(installed) if installed.folder else None
         self._awaiting_export = False
         self._loading: Future[OnnxModel] | None = None
         self._predict: Predict
-        if known_to_be_cpu(device) and self._export.exists():
+        if known_to_be_cpu(device) and self._export and self._export.exists():
             self._predict = OnnxModel(self._export)
             return
         from core.classifiers.loading import load_installed
 
         classifier = load_installed(installed, device)
         self._predict = classifier.logits
-        if classifier.device.type == "cpu":
+        if self._export and classifier.device.type == "cpu":
             self._awaiting_export = True
             export_in_background(installed)
 
@@ -38,7 +39,7 @@ class Predictor:
         return isinstance(self._predict, OnnxModel)
 
     def __call__(self, pictures: Pixels) -> Logits:
-        if self._awaiting_export and self._export.exists():
+        if self._awaiting_export and self._export and self._export.exists():
             self._awaiting_export = False
             self._loading = ThreadPoolExecutor(1).submit(OnnxModel, self._export)
         if self._loading and self._loading.done():

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from core.classifiers.description import Description, Label
 from core.images.pixels import Logits, Pixels
@@ -22,6 +23,13 @@ class Guess:
 def probabilities(logits: Logits) -> Logits:
     odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return odds / odds.sum(axis=-1, keepdims=True)
+
+
+def ranks(logits: Logits, labels: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Each label's place among the answers, from 0. Ties go to the lower index, as with argmax."""
+    own = np.take_along_axis(logits, labels[:, None], axis=1)
+    earlier = np.arange(logits.shape[1]) < labels[:, None]
+    return (~(logits <= own) | ((logits == own) & earlier)).sum(axis=1)
 
 
 def top_guesses(logits: Logits, classes: Description, count: int = 5) -> tuple[Guess, ...]:

@@ -11,6 +11,7 @@ from core.experiments import (
     fooling,
     generalisations,
     hopping,
+    identities,
     leaks,
     moments,
     spectrum,
@@ -20,7 +21,17 @@ from core.experiments import (
 )
 from core.experiments.experiment import Experiment
 
-_FROM_THE_PAPER = (fooling, suppression, strength, moments, emergence, distances, hopping, generalisations)
+_FROM_THE_PAPER = (
+    fooling,
+    suppression,
+    strength,
+    moments,
+    emergence,
+    distances,
+    hopping,
+    generalisations,
+    identities,
+)
 _OF_AN_ATTACK = (attention, spectrum, flip, leaks, transfer)
 EXPERIMENTS: dict[str, Experiment[Any, Any]] = {
     module.EXPERIMENT.name: module.EXPERIMENT for module in (*_FROM_THE_PAPER, *_OF_AN_ATTACK)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
@@ -14,6 +15,7 @@ from core.jobs import Job
 from core.runs.store import Tensors
 
 PICTURE = "picture.png"
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,16 @@ class Context:
     folder: Path
     device: str
     digests: dict[str, str]
+    resources: ExitStack = field(default_factory=ExitStack)  # closed when the sweep ends
+    _shared: tuple[Hashable, Any] = (None, None)
+
+    def shared(self, key: Hashable, make: Callable[[], Job[T]]) -> Job[T]:
+        """What neighbouring cells have in common. Only the latest is kept."""
+        if self._shared[0] != key:
+            self._shared = None, None
+            self.resources.close()
+            self._shared = key, (yield from make())
+        return self._shared[1]
 
     def require_unchanged(self, what: str, digest: str) -> None:
         """Cells that were measured on different weights or photos must not share a table."""
@@ -59,7 +71,6 @@ class Cell(Protocol):
 C = TypeVar("C", bound=Cell)
 F = TypeVar("F")
 K = TypeVar("K", bound=Hashable)
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -76,6 +87,7 @@ class Experiment(Generic[C, F]):
     origin: str  # the place in the paper, if any
     question: str
     asks: tuple[str, ...]  # the fields of a set-up that it reads, and "picture"
+    needs_data: bool = False
     needs_others: bool = False
     takes_one_attack: bool = False  # and one classifier
     defaults: Setup = field(default_factory=Setup)

@@ -38,6 +38,9 @@ TABLE_1 = {
     ("MobileNetV2", Norm.L2): Row((94, 98, 92, 76, 94, 92, 76, 92, 92, 96), 56.0),
 }
 
+# Fooling and leakage, over five switches.
+TABLE_2 = {Norm.LINF: (81.6, 1.9), Norm.L2: (78.8, 1.8)}
+
 # Appendix A-2, without suppression: the rise in leakage and the change in fooling.
 WITHOUT_SUPPRESSION = {
     "VGG-16": (18.5, -1.2),

@@ -94,6 +94,8 @@ class Study:
 
 def completed(experiment: Experiment[Any, Any], setup: Setup) -> Setup:
     """With its default classifier, without repetitions, and with paths that hold from any folder."""
+    if experiment.needs_data and not setup.data:
+        raise FoolprintError("This experiment needs a dataset.")
     if experiment.needs_others and not (setup.others or setup.data):
         raise FoolprintError("This experiment needs photos of other things.")
     for name, words in NEEDED.items():

@@ -2,16 +2,18 @@
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from core.classifiers.description import title_of
-from core.classifiers.installed import classifiers_at_hand, install
+from core.classifiers.installed import classifiers_at_hand, install, is_local
 from core.experiments.attempt import classes_in
 from core.experiments.experiment import Cell, Context
 from core.experiments.setup import Setup
 from core.experiments.study import open_study
+from core.images import cifar
 from core.images.folders import find_pictures
 from core.jobs import Job, Progress, restated, spell_duration
 from core.luta.estimate import Pace, measure_pace
@@ -61,7 +63,8 @@ def check(cells: Sequence[Cell], setup: Setup) -> Job[dict[str, str]]:
 def _listing(place: str) -> str:
     digest = hashlib.sha256()
     for file in find_pictures([place]):
-        digest.update(b"%s %d\n" % (bytes(file.relative), file.path.stat().st_size))
+        on_disk = file.path.parent if cifar.is_batch(file.path.parent) else file.path
+        digest.update(b"%s %d\n" % (bytes(file.relative), on_disk.stat().st_size))
     return digest.hexdigest()
 
 
@@ -71,7 +74,7 @@ def estimate(cells: Sequence[Cell], device: str) -> Job[Estimate]:
     at_hand, untimed = classifiers_at_hand(), []
     for cell in cells:
         cost, key = cell.cost, (cell.model, device)
-        if cell.model not in at_hand and not Path(cell.model).is_dir():
+        if cell.model not in at_hand and not is_local(cell.model):
             untimed.append(cell.model)
         elif cost.most_gradients or cost.forwards > FEW_FORWARDS:
             pace = _paces[key] = _paces.get(key) or (yield from measure_pace(*key))
@@ -85,9 +88,10 @@ def sweep(folder: Path, device: str, checked: dict[str, str] | None = None) -> J
 
     `checked` is what `check` has just returned, if the caller has run it.
     """
-    with exclusively(folder):
+    with exclusively(folder), ExitStack() as resources:
         study = open_study(folder)
-        todo, context = study.unfinished, Context(study.index.setup, study.folder, device, study.load()[1])
+        todo = study.unfinished
+        context = Context(study.index.setup, study.folder, device, study.load()[1], resources)
         digests = checked or (yield from check([study.cells[place] for place in todo], context.setup))
         for what, digest in digests.items():
             context.require_unchanged(what, digest)

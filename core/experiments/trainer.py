@@ -20,7 +20,7 @@ from core.images.dataset import HELD_OUT_SHARE, Item
 from core.images.fingerprints import Fingerprints
 from core.images.store import PictureStore
 from core.jobs import Job, reported_as
-from core.luta.loop import Loop, require_finite, to_array
+from core.luta.loop import Loop, require_finite
 from core.luta.material import Material
 from core.luta.perturbation import Perturbation, whole_levels
 from core.luta.probe import Pool, Probe
@@ -51,7 +51,7 @@ def train_attempt(attempt: Attempt, context: Context) -> Job[tuple[Trained, Tens
         yield from watcher.follow(attempt.watch) if attempt.watch else loop.run()
         seconds = time.monotonic() - start
 
-        attack = Perturbation(to_array(loop.perturbation), settings, classes.identity, bench.material.aim)
+        attack = Perturbation(loop.values, settings, classes.identity, bench.material.aim)
         unseen = materials[0].held_out_others
         scorers = []
         for material in materials:

@@ -9,6 +9,7 @@ from core.images.pixels import Pixels
 WORDS = 4  # 256 bits
 # Saving again as JPEG flips a few bits; unrelated photos differ in about half.
 SAME_WITHIN_BITS = 32
+AT_ONCE = 4096
 
 
 def fingerprint(picture: Pixels) -> NDArray[np.uint64]:
@@ -25,8 +26,22 @@ class Fingerprints:
     def __contains__(self, mark: NDArray[np.uint64]) -> bool:
         return bool((np.bitwise_count(self.array ^ mark).sum(axis=1) <= SAME_WITHIN_BITS).any())
 
+    def contain(self, marks: NDArray[np.uint64]) -> NDArray[np.bool_]:
+        """For many at once. With bits as ±1, a matrix product counts the agreements."""
+        bits, met = 64 * WORDS, np.zeros(len(marks), bool)
+        for start in range(0, len(self.array), AT_ONCE):
+            known = _signs(self.array[start : start + AT_ONCE]).T
+            for first in range(0, len(marks), AT_ONCE):
+                agreement = (_signs(marks[first : first + AT_ONCE]) @ known).max(axis=1)
+                met[first : first + AT_ONCE] |= agreement >= bits - 2 * SAME_WITHIN_BITS
+        return met
+
     def add_if_new(self, mark: NDArray[np.uint64]) -> bool:
         if mark in self:
             return False
         self.array = np.vstack([self.array, mark])
         return True
+
+
+def _signs(marks: NDArray[np.uint64]) -> NDArray[np.float32]:
+    return 2 * np.unpackbits(np.ascontiguousarray(marks).view(np.uint8), axis=1).astype(np.float32) - 1

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from core.classifiers.description import Description, Label
 from core.errors import FoolprintError
+from core.images import cifar
 from core.images.samples import resolve
 
 _EXTENSIONS = "jpg jpeg jfif png webp avif heic heif tif tiff gif bmp ppm pgm"
 SUFFIXES = tuple(f".{extension}" for extension in _EXTENSIONS.split())
 SYSTEM_FOLDERS = (".", "__MACOSX", "lost+found", "$RECYCLE.BIN", "System Volume Information", "@eaDir")
 TEST_FOLDERS = {"val", "valid", "validation", "test"}
-IMAGENET_VAL_LABELS = "LOC_val_solution.csv"
+IMAGENET_VAL_LABELS, TINY_IMAGENET_VAL_LABELS = "LOC_val_solution.csv", "val_annotations.txt"
 
 
 @dataclass(frozen=True)
@@ -23,13 +24,16 @@ class PictureFile:
     relative: Path  # to the folder that the user named
     label: int | None = None
     for_testing: bool = False  # it lies in a val or test folder inside the one named
+    listed_class: str | None = None  # as a table or a batch file gives it, in place of a folder
 
 
 def find_pictures(places: Iterable[str | Path], classes: Description | None = None) -> Iterator[PictureFile]:
     """Every picture among these files and folders, in a fixed order; labelled if `classes` is given."""
     visited: set[Path] = set()
     for place in map(resolve, places):
-        if place.is_file():
+        if cifar.is_batch(place):
+            yield from _in_batch(place, Path(), classes)
+        elif place.is_file():
             yield PictureFile(place, Path(place.name))
         elif place.is_dir():
             yield from _walk(place, classes, visited)
@@ -63,14 +67,11 @@ def no_pictures_in(places: Iterable[str | Path]) -> FoolprintError:
 
 
 def _walk(root: Path, classes: Description | None, visited: set[Path]) -> Iterator[PictureFile]:
-    def class_called(name: str) -> int | None:
-        matches = classes.classes_called(name) if classes else []
-        return matches[0] if len(matches) == 1 else None
-
     def refuse(error: OSError) -> None:
         raise error
 
-    listed_ids = _imagenet_val_ids(root)
+    listed_ids = _imagenet_val_ids(root) | _tiny_imagenet_val_ids(root.resolve().parent)
+    own_name = Path(os.path.abspath(root)).name  # noqa: PTH100
     for directory, subfolders, filenames in os.walk(root, followlinks=True, onerror=refuse):
         folder = Path(directory)
         # A link back up the tree, a folder named twice, or a run that was saved among its photos.
@@ -80,14 +81,38 @@ def _walk(root: Path, classes: Description | None, visited: set[Path]) -> Iterat
         visited.add(folder.resolve())
         subfolders[:] = sorted(name for name in subfolders if not name.startswith(SYSTEM_FOLDERS))
         inside = folder.relative_to(root)
-        labels = (class_called(name) for name in reversed((Path(os.path.abspath(root)).name, *inside.parts)))  # noqa: PTH100
+        labels = (_class_called(name, classes) for name in reversed((own_name, *inside.parts)))
         folder_label = next((label for label in labels if label is not None), None)
         for_testing = any(part.lower() in TEST_FOLDERS for part in inside.parts)
+        if TINY_IMAGENET_VAL_LABELS in filenames:
+            listed_ids |= _tiny_imagenet_val_ids(folder)
         for name in sorted(filenames):
             if name.lower().endswith(SUFFIXES) and not name.startswith("."):
                 listed_id = listed_ids.get(name.partition(".")[0])
-                label = class_called(listed_id) if listed_id else folder_label
-                yield PictureFile(folder / name, inside / name, label, for_testing)
+                label = _class_called(listed_id, classes) if listed_id else folder_label
+                yield PictureFile(folder / name, inside / name, label, for_testing, listed_id)
+            elif cifar.BATCH_NAME.fullmatch(name):
+                yield from _in_batch(folder / name, inside, classes)
+
+
+def _class_called(name: str, classes: Description | None) -> int | None:
+    matches = classes.classes_called(name) if classes else []
+    return matches[0] if len(matches) == 1 else None
+
+
+def _in_batch(batch: Path, inside: Path, classes: Description | None) -> Iterator[PictureFile]:
+    for_testing = batch.name.startswith("test")
+    folders = [inside / ("test" if for_testing else "train") / name for name in cifar.CLASSES]
+    labels = [_class_called(name, classes) for name in cifar.CLASSES]
+    for number, own in enumerate(cifar.read_batch(batch).labels):
+        relative = folders[own] / f"{batch.stem}-{number}.png"
+        yield PictureFile(batch / str(number), relative, labels[own], for_testing, cifar.CLASSES[own])
+
+
+def _tiny_imagenet_val_ids(folder: Path) -> dict[str, str]:
+    table = folder / TINY_IMAGENET_VAL_LABELS
+    rows = map(str.split, table.read_text("utf-8-sig").splitlines() if table.is_file() else ())
+    return {row[0].partition(".")[0]: row[1] for row in rows if len(row) > 1}
 
 
 def _imagenet_val_ids(root: Path) -> dict[str, str]:

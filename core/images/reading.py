@@ -14,6 +14,7 @@ from PIL import Image, ImageCms, ImageOps
 
 from core.errors import FoolprintError
 from core.files import write_bytes
+from core.images import cifar
 from core.images.pixels import Pixels, prepare
 
 MAX_MEGAPIXELS = 250
@@ -35,6 +36,8 @@ def read_picture(path: Path, side: int) -> Pixels:
 
 def read_whole(path: Path, enough: int) -> Pixels:
     """Uncropped. A large JPEG decodes several times faster at a fraction of its size, of `enough` or more."""
+    if cifar.is_batch(path.parent):
+        return cifar.read_batch(path.parent).pictures[int(path.name)]
     try:
         with Image.open(path, formats=_FORMATS) as image:
             image.draft(None, (enough, enough))

@@ -69,6 +69,10 @@ class Loop:
             self.best[1] if self.best and self.status is Status.GOAL_NOT_REACHED else self.state.perturbation
         )
 
+    @property
+    def values(self) -> NDArray[np.float32]:
+        return to_array(self.perturbation)
+
     def _judge(self, state: State) -> Job[Status]:
         """Line 2 of Algorithm 1, on the 8-bit pictures that a user will get."""
         settings = self.settings

@@ -168,7 +168,7 @@ def _carry_on(run: Run, loop: Loop, bench: Workbench) -> Job[Run]:
 
 def _tensors(loop: Loop, material: Material) -> runs.Tensors:
     tensors: runs.Tensors = {
-        "perturbation": to_array(loop.perturbation),
+        "perturbation": loop.values,
         "fingerprints": material.fingerprints,
     }
     if loop.status is Status.UNFINISHED:

@@ -9,9 +9,8 @@ from core.attacks import Attack
 from core.classifiers.description import Label
 from core.classifiers.gradients import gradient_engine
 from core.classifiers.installed import Installed
-from core.classifiers.loading import as_tensor, load_installed
+from core.classifiers.loading import load_installed, predicting_with
 from core.images.dataset import Item
-from core.images.pixels import Logits, Pixels
 from core.images.store import PictureStore
 from core.jobs import Job, Progress
 from core.luta.material import Gatherer, Material
@@ -52,10 +51,7 @@ def set_up(
     yield Progress("Loading the classifier")
     classifier = load_installed(installed, device)
     engine = gradient_engine(classifier.network, store.side, classifier.device, settings.smoothing)
-
-    def predict(pictures: Pixels) -> Logits:
-        return engine.logits(as_tensor(pictures, classifier.device)).cpu().numpy()
-
+    predict = predicting_with(engine.logits, classifier.device)
     gatherer = Gatherer(classifier.description, predict, engine.micro_batch, store)
     material = yield from gatherer.gather(inputs, target, settings)
     source_rows = np.array([item.row for item in material.sources], np.int64)

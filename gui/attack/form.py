@@ -8,7 +8,7 @@ from PyQt6.QtWidgets import QFrame, QScrollArea, QScrollBar
 
 from core.images.samples import SAMPLES, sample_path
 from core.runs.manifest import Inputs
-from gui.attack.imagenette import ImagenetteOffer
+from gui.attack.downloads import DatasetOffer
 from gui.attack.options import TrainingOptions
 from gui.attack.photos import PhotoZone
 from gui.attack.pickers import ClassifierPicker, TargetPicker
@@ -34,7 +34,7 @@ class AttackForm(QFrame):
         self.hint = label(role="muted", wrap=True)
         self.train_button = button("Train", train, "primary")
         self._offer_samples()
-        self.imagenette = ImagenetteOffer(session, (self.sources, self.others))
+        self.datasets = DatasetOffer(session, (self.sources, self.others))
 
         for changed in (
             self.sources.changed,
@@ -99,7 +99,7 @@ class AttackForm(QFrame):
         self._scroll_bar = QScrollBar()
         scroll.setVerticalScrollBar(self._scroll_bar)
         self._scroll_bar.rangeChanged.connect(self._keep_expert_settings_in_view)
-        foot = column(self.imagenette, row((self.hint, 1), self.train_button))
+        foot = column(self.datasets, row((self.hint, 1), self.train_button))
         foot.setContentsMargins(14, 4, 14, 12)
         self.setProperty("role", "card")
         self.setFixedWidth(372)

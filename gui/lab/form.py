@@ -17,7 +17,7 @@ from core.luta.settings import MAX_ITERATIONS, Effort, Norm, Recipe
 from core.runs import ready_made
 from core.runs.manifest import Manifest
 from core.runs.store import list_ready_made, list_runs
-from gui.attack.imagenette import ImagenetteOffer
+from gui.attack.downloads import DatasetOffer
 from gui.attack.photos import PhotoZone
 from gui.session import Session
 from gui.widgets.basics import STRETCH, Choice, button, column, frame, label, row
@@ -193,7 +193,7 @@ class SetupForm(QWidget):
             field.setFixedWidth(140)
             fields[name] = frame(row(label(title), STRETCH, field))
         self.norms.setFlow(Ticks.Flow.LeftToRight)
-        offer = ImagenetteOffer(self._session, (self.data, self.others))
+        offer = DatasetOffer(self._session, (self.data, self.others))
         self.setLayout(
             column(self._question, self._subject, self._picture, offer, *fields.values(), STRETCH, spacing=9)
         )

@@ -6,7 +6,7 @@ from typing import cast
 import torch
 from torch import Tensor
 
-from core.classifiers.gradients.engine import Backward, GradientEngine, Network
+from core.classifiers.gradients.engine import Backward, GradientEngine, Network, require_gradients
 from core.classifiers.gradients.smoothing import Temperatures, smoothed
 
 _BYTES_PER_PIXEL = 4000  # Twice what VGG-16's activations take in fp32.
@@ -39,7 +39,7 @@ class CudaEngine(GradientEngine):
 
     def _forward(self, pixels: Tensor) -> tuple[Tensor, Backward]:
         with _repeatable_convolutions():
-            logits = self._network_for(pixels)(pixels.requires_grad_())
+            logits = require_gradients(self._network_for(pixels)(pixels.requires_grad_()))
 
         def backward(logit_gradients: Tensor) -> Tensor:
             # The backward pass is linear, so each picture can be scaled into the range of fp16 and back.

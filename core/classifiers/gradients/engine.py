@@ -6,11 +6,20 @@ import torch
 from torch import Tensor
 
 from core.classifiers.gradients.smoothing import Temperatures, smoothed
+from core.errors import FoolprintError
 
 Network = Callable[[Tensor], Tensor]
 Loss = Callable[..., Tensor]
 Backward = Callable[[Tensor], Tensor]
 """Turns gradients with respect to the logits into gradients with respect to the pixels. Call it once."""
+
+
+def require_gradients(logits: Tensor) -> Tensor:
+    if not logits.requires_grad:
+        raise FoolprintError(
+            "This classifier gives no gradients, so only a query-only attack can be trained."
+        )
+    return logits
 
 
 class GradientEngine:
@@ -47,4 +56,6 @@ class GradientEngine:
     def _forward(self, pixels: Tensor) -> tuple[Tensor, Backward]:
         with smoothed(self._temperatures):
             logits = self._network(pixels.requires_grad_())
-        return logits, lambda logit_gradients: torch.autograd.grad(logits, pixels, logit_gradients)[0]
+        return require_gradients(logits), lambda logit_gradients: torch.autograd.grad(
+            logits, pixels, logit_gradients
+        )[0]

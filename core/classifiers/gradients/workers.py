@@ -22,7 +22,7 @@ def single_core_workers(count: int) -> ThreadPoolExecutor:
         torch.set_flush_denormal(True)  # A saturated softmax yields numbers that are slow to multiply.
         all_started.wait()
 
-    _keep_freed_memory()
+    keep_freed_memory()
     default = torch.get_num_threads()
     workers = ThreadPoolExecutor(count, thread_name_prefix="gradients")
     list(workers.map(confine, range(count)))
@@ -30,7 +30,7 @@ def single_core_workers(count: int) -> ThreadPoolExecutor:
     return workers
 
 
-def _keep_freed_memory() -> None:
+def keep_freed_memory() -> None:
     """Stops glibc from returning the activations' pages after every pass, only to fault them in again."""
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)

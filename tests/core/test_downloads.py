@@ -2,6 +2,7 @@ import hashlib
 import io
 import tarfile
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 
 from core.errors import FoolprintError
-from core.images.imagenette import download_imagenette, imagenette_folder
+from core.images.downloads import CIFAR_10, IMAGENETTE, download
 from core.jobs import finish
 
 PHOTO = np.random.default_rng(0).bytes(700_000)
@@ -40,13 +41,21 @@ def server():
 
     with HTTPServer(("127.0.0.1", 0), Handler) as httpd:
         threading.Thread(target=httpd.serve_forever, args=(0.01,), daemon=True).start()
-        state.download = lambda: download_imagenette(f"http://127.0.0.1:{httpd.server_port}/i.tgz", state.md5)
+        url = f"http://127.0.0.1:{httpd.server_port}/i.tgz"
+        state.download = lambda: download(replace(IMAGENETTE, url=url, md5=state.md5))
         yield state
         httpd.shutdown()
 
 
 def is_whole(folder):
     return (folder / "val/n01440764/b.JPEG").read_bytes() == PHOTO
+
+
+def test_the_archives_are_torchvisions():
+    from torchvision.datasets import CIFAR10, Imagenette
+
+    assert (CIFAR_10.url, CIFAR_10.md5) == (CIFAR10.url, CIFAR10.tgz_md5)
+    assert (IMAGENETTE.url, IMAGENETTE.md5) == Imagenette._ARCHIVES["320px"]
 
 
 def test_it_is_downloaded_once(server):
@@ -59,7 +68,7 @@ def test_an_interrupted_download_is_named_and_then_completed(server, ranges):
     server.cut_at, server.ranges = 500_000, ranges
     with pytest.raises(FoolprintError, match="closed early"):
         finish(server.download())
-    assert not imagenette_folder().exists()
+    assert not IMAGENETTE.folder.exists()
     server.cut_at = None
     assert is_whole(finish(server.download()))
     assert server.starts == [0, 500_000 if ranges else 0]
@@ -69,7 +78,7 @@ def test_a_half_unpacked_folder_is_never_taken_for_complete(server):
     job = server.download()
     next(progress for progress in job if progress.stage.startswith("Unpacking"))
     job.close()
-    assert not imagenette_folder().exists()
+    assert not IMAGENETTE.folder.exists()
     assert is_whole(finish(server.download()))
 
 
