@@ -48,10 +48,13 @@ class Speckle:
     classifier: Identity
     aim: Aim
 
+    def has(self, clean: Pixels) -> bool:
+        return True
+
     def example(self, clean: Pixels, strength: float = 1.0) -> Example:
         speckles = np.random.default_rng(SEED).integers(0, 31, (SIDE // 4, SIDE // 4, 3), np.uint8)
         change = strength * (enlarge(speckles, 4) - 15.0)
-        return Example(clean, (clean + change).clip(0, 255).astype(np.uint8), "speckle")
+        return Example(clean, (clean + change).clip(0, 255).astype(np.uint8), "speckle", self.aim)
 
 
 ATTACK = Speckle(Identity(DEFAULT_CLASSIFIER, "", SIDE), Aim((Label(291, "lion"),), Label(365, "orangutan")))

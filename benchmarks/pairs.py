@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from core.attacks import Attack
 from core.classifiers.description import Description
 from core.classifiers.verdicts import Predict
 from core.images.folders import require_pictures
 from core.images.pixels import Pixels
 from core.images.reading import read_pictures
+from core.luta.perturbation import Perturbation
 from core.metrics import Results, Scorer
 from core.runs.manifest import Inputs
 
@@ -59,7 +59,7 @@ def load(folder: Path, classes: Description) -> tuple[Pixels, list[int | None]]:
 
 
 def score(
-    attack: Attack, pair: Pair, classes: Description, predict: Predict, *, leakage: bool = True
+    attack: Perturbation, pair: Pair, classes: Description, predict: Predict, *, leakage: bool = True
 ) -> Results:
     scorer = Scorer(attack, predict)
     scorer.add_sources(load(pair.val, classes)[0])

@@ -21,7 +21,7 @@ from core.images.pixels import Pixels
 from core.jobs import finish
 from core.luta.settings import Effort, Recipe
 from core.runs.refinements import refine_pictures
-from core.runs.store import open_run
+from core.runs.store import open_luta_run
 from core.sheets.code import Role
 from core.sheets.options import Layout, SheetOptions
 
@@ -33,7 +33,7 @@ def film(
     pictures: Pixels, attack: Attack, options: SheetOptions, takes: int, judge: Judge
 ) -> tuple[float, float]:
     """Percent of frames, a lost sheet counting against: adversarial as the target, clean as the source."""
-    prints = prints_of((("", attack.example(picture)) for picture in pictures), attack)
+    prints = prints_of(("", attack.example(picture)) for picture in pictures)
     trial = Trial(judge.reader(Mode.suiting(options.layout)), prints, simulated=True)
     finish(rehearse(trial, attack, options, takes))
     fooling = trial.share_of_takes(Role.ADVERSARIAL, Verdict.TARGET, takes)
@@ -58,7 +58,7 @@ def main(
             subprocess.run(command, check=True, capture_output=True)
             row["train s"] = time.monotonic() - start
         run, (sources, _), (others, labels) = (
-            open_run(runs / name),
+            open_luta_run(runs / name),
             load(pair.val, classes),
             load(OTHERS_VAL, classes),
         )

@@ -41,7 +41,7 @@ class Forecast:
 def forecast(
     examples: Sequence[tuple[str, Example]], attack: Attack, options: SheetOptions, judge: Judge
 ) -> Job[Forecast]:
-    prints = prints_of(examples[:MAX_PRINTS], attack)
+    prints = prints_of(examples[:MAX_PRINTS])
     trial = Trial(judge.reader(Mode.suiting(options.layout)), prints, simulated=True)
     takes = max(3, FRAMES // len(prints))
     results = conclude((yield from rehearse(trial, attack, options, takes)))

@@ -43,9 +43,13 @@ class Recording:
         return [self._crops[place] for place in sharp if met.add_if_new(fingerprint(self._crops[place]))]
 
 
-def save_recordings(training: list[Pixels], testing: list[Pixels]) -> Path:
+def new_recording_folder() -> Path:
+    return data_folder() / "recordings" / f"{datetime.now():%Y-%m-%d %H.%M.%S}"
+
+
+def save_recordings(training: list[Pixels], testing: list[Pixels], folder: Path | None = None) -> Path:
     """As a dataset with its own split."""
-    folder = data_folder() / "recordings" / f"{datetime.now():%Y-%m-%d %H.%M.%S}"
+    folder = folder or new_recording_folder()
     with atomically(folder) as draft:
         for part, crops in (("train", training), ("test", testing)):
             for number, crop in enumerate(crops):

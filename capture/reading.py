@@ -61,9 +61,16 @@ class FrameReader:
     """For one thread at a time."""
 
     def __init__(
-        self, classes: Description, predict: Predict, mode: Mode = Mode.AUTO, *, correct_colour: bool = True
+        self,
+        classes: Description,
+        predict: Predict,
+        mode: Mode = Mode.AUTO,
+        *,
+        correct_colour: bool = True,
+        defences: str = "",
     ) -> None:
         self.classes, self.predict, self.mode, self.correct_colour = classes, predict, mode, correct_colour
+        self.title = classes.identity.title + defences
         self._finder = SheetFinder(classes.side, correct_colour=correct_colour)
 
     def __call__(self, frame: Frame) -> Reading:
@@ -73,7 +80,7 @@ class FrameReader:
             return Reading(frame, Mode.SQUARE, (Sighting(crop, self.guesses([crop])[0]),), findings.advice)
         answers = self.guesses([found.crop for found in findings.pictures])
         sightings = tuple(
-            Sighting(found.crop, guesses, found, self._stated_aim(found.code))
+            Sighting(found.crop, guesses, found, found.code.aim_for(self.classes) if found.code else None)
             for found, guesses in zip(findings.pictures, answers, strict=True)
         )
         foreign = any(each.code and not each.code.made_for(self.classes.identity) for each in sightings)
@@ -81,13 +88,3 @@ class FrameReader:
 
     def guesses(self, crops: list[Pixels]) -> list[tuple[Guess, ...]]:
         return [top_guesses(row, self.classes) for row in self.predict(np.stack(crops))] if crops else []
-
-    def _stated_aim(self, code: SheetCode | None) -> Aim | None:
-        if (
-            code is None
-            or not code.source
-            or max(*code.source, code.target or 0) >= len(self.classes.synonyms)
-        ):
-            return None
-        label = self.classes.label
-        return Aim(tuple(map(label, code.source)), None if code.target is None else label(code.target))

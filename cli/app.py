@@ -6,7 +6,21 @@ import sys
 
 import typer
 
-from cli import apply, check, classify, evaluate, fetch, importing, lab, sheet, teach, train, trial, watch
+from cli import (
+    advfool,
+    apply,
+    check,
+    classify,
+    evaluate,
+    fetch,
+    importing,
+    lab,
+    sheet,
+    teach,
+    train,
+    trial,
+    watch,
+)
 from cli.terminal import tell
 from core.errors import explain
 
@@ -32,6 +46,7 @@ COMMANDS = (
 )
 for command in COMMANDS:
     app.command(command.__name__.rstrip("_"))(command)
+app.add_typer(advfool.app, name="advfool")
 
 
 @app.callback(invoke_without_command=True)

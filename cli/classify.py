@@ -1,9 +1,15 @@
-from cli.options import Device, Json, Model, Pictures
+from cli.options import Defences, Device, Json, Model, Pictures
 from cli.terminal import print_json, with_progress
 from core.classifiers.description import DEFAULT_CLASSIFIER
 
 
-def classify(pictures: Pictures, model: Model = None, device: Device = "auto", json: Json = False) -> None:
+def classify(
+    pictures: Pictures,
+    model: Model = None,
+    defences: Defences = None,
+    device: Device = "auto",
+    json: Json = False,
+) -> None:
     """Say what the classifier sees in each picture.
 
     \b
@@ -14,15 +20,16 @@ def classify(pictures: Pictures, model: Model = None, device: Device = "auto", j
     from cli.reports import guesses_json
     from core.classifiers.prediction import open_predictor
     from core.classifiers.verdicts import top_guesses
+    from core.defences.transforms import defended
     from core.images.folders import PictureFile, require_pictures
     from core.images.pixels import Pixels
 
     files = require_pictures(pictures)
     predictor = with_progress(open_predictor(model or DEFAULT_CLASSIFIER, device))
-    answers = []
+    predict, answers = defended(predictor, defences or ()), []
 
     def answer(file: PictureFile, picture: Pixels) -> None:
-        answers.append((file.path, top_guesses(predictor(picture[None])[0], predictor.description)))
+        answers.append((file.path, top_guesses(predict(picture[None])[0], predictor.description)))
 
     for_each_picture(files, predictor.description.side, "Classifying", answer)
     if json:

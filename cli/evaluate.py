@@ -22,10 +22,10 @@ def evaluate(
     """
     from cli.reports import results_json
     from core import evaluation
-    from core.runs.store import open_run
+    from core.runs.store import open_luta_run
     from core.runs.summary import figures
 
-    found = with_progress(evaluation.evaluate(open_run(folder), source, others or (), device, model))
+    found = with_progress(evaluation.evaluate(open_luta_run(folder), source, others or (), device, model))
     why_no_leakage = "no unseen non-source picture is left" if others else "no --others were given"
     lines = figures(
         found.results,

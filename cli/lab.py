@@ -66,7 +66,7 @@ def lab(
     device: Device = "auto",
     json: Json = False,
 ) -> None:
-    """Run an experiment of the LUTA paper, or study one attack. It writes CSV tables and a figure.
+    """Run an experiment of either paper, or study one attack. It writes CSV tables and a figure.
 
     Each finished part is saved, so --resume continues a study that was stopped or killed.
 
@@ -144,7 +144,7 @@ def _list(json: bool) -> None:
         print_json([{"name": e.name, "title": e.title, "options": options(e)} for e in EXPERIMENTS.values()])
         return
     for each in EXPERIMENTS.values():
-        print(f"{each.name:17}{each.question}{f' ({each.origin})' * bool(each.origin)}")
+        print(f"{each.name:17}{each.question}{f' ({each.section or each.origin})' * bool(each.origin)}")
         print(" " * 16, *options(each))
 
 
@@ -174,8 +174,9 @@ def _finish(study: "Study", device: str, digests: dict[str, str], json: bool, *,
     try:
         with_progress(sweep(study.folder, device, digests))
     except (KeyboardInterrupt, FoolprintError):
-        if len(study.unfinished) < len(study.cells):
-            export_study(study.folder, study.folder)
+        if not study.is_empty:
+            if len(study.unfinished) < len(study.cells):
+                export_study(study.folder, study.folder)
             command = f"foolprint lab --resume --out {shlex.quote(str(study.folder))}"
             tell(f"Finished parts are saved. To continue: {command}")
         elif is_new:

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from core.defences.catalogue import Transform
+
 
 def named(model: str) -> str:
     from core.classifiers.own_code import permit
@@ -13,6 +15,9 @@ def named(model: str) -> str:
 
 
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A saved run's folder, or ready:cat.")]
+AnyAttack = Annotated[
+    Path, Argument(metavar="RUN", help="A saved run's folder, ready:cat, or a rival such as rival:fgsm.")
+]
 Pictures = Annotated[list[str], Argument(metavar="PICTURE...", help="Files, folders, or sample:cat.")]
 Model = Annotated[
     str | None,
@@ -31,9 +36,15 @@ Refine = Annotated[
     bool,
     Option("--refine", help="Tune the perturbation for each picture, to survive printing. Not universal."),
 ]
+Epoch = Annotated[int | None, Option(help="Which of a generator's epochs. Default: the last.")]
+Noise = Annotated[float | None, Option(min=0, max=1, help="A generator's noise. Default: as trained.")]
+Draw = Annotated[int | None, Option(min=0, help="Another number resamples a generator. Default: 0.")]
 ReadingMode = Annotated[
     Literal["auto", "square", "marked"],
     Option(help="square: the frame's central square. marked: marked sheets. auto: those if any is in view."),
+]
+Defences = Annotated[
+    list[Transform] | None, Option("--defence", help="Transform each picture first. May be repeated.")
 ]
 CorrectColour = Annotated[bool, Option(help="Correct marked pictures from their black and white patches.")]
 SheetLayout = Annotated[

@@ -4,7 +4,20 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
-from cli.options import Device, Json, Overwrite, Pictures, Refine, RunFolder, SheetLayout, Strength
+from cli.options import (
+    AnyAttack,
+    Device,
+    Draw,
+    Epoch,
+    Json,
+    Model,
+    Noise,
+    Overwrite,
+    Pictures,
+    Refine,
+    SheetLayout,
+    Strength,
+)
 from cli.terminal import print_json, tell, with_progress
 
 if TYPE_CHECKING:
@@ -13,7 +26,7 @@ if TYPE_CHECKING:
 
 
 def sheet(
-    folder: RunFolder,
+    folder: AnyAttack,
     pictures: Pictures,
     out: Annotated[Path, Option(metavar="FILE.pdf", help="The PDF to write.")],
     layout: SheetLayout = "paper",
@@ -23,6 +36,10 @@ def sheet(
     refine: Refine = False,
     strength: Strength = 1.0,
     forecast: Annotated[bool, Option(help="Try the sheet on the rehearsal camera.")] = True,
+    model: Model = None,
+    epoch: Epoch = None,
+    noise: Noise = None,
+    draw: Draw = None,
     device: Device = "auto",
     overwrite: Overwrite = False,
     json: Json = False,
@@ -35,30 +52,31 @@ def sheet(
     """
     from capture import forecast as forecasting
     from capture.trials.scoring import Judge
-    from cli.pictures import make_examples, require_writable
+    from cli.attacks import choose
+    from cli.pictures import require_writable
     from core.classifiers.prediction import open_predictor
     from core.errors import FoolprintError
     from core.images.folders import require_pictures
-    from core.runs.store import open_run
     from core.sheets.layout import Paper
     from core.sheets.options import Layout, SheetOptions
     from gui.printing import write_pdf
 
-    run, files = open_run(folder), require_pictures(pictures)
+    chosen = choose(folder, model, device, refine=refine, epoch=epoch, noise=noise, draw=draw)
+    files = require_pictures(pictures)
     options = SheetOptions(Layout(layout), Paper(paper), clean, per_page)
     if out.suffix.lower() != ".pdf":
         raise FoolprintError(f"--out names the PDF to write, so it must end in .pdf: {out}")
     require_writable([(files[0].path, out)], overwrite=overwrite)
-    examples = make_examples(run, files, strength, refine=refine, device=device)
-    pages = options.pages(examples, run.attack)
+    examples = chosen.named_examples(files, strength)
+    pages = options.pages(examples, chosen.attack)
     with_progress(write_pdf(pages, out))
     tell(f"Pages written to {out}: {len(pages)}. Print in colour, at actual size.")
     found = None
     if forecast:
         try:
-            predictor = with_progress(open_predictor(run.manifest.classifier.name, device))
+            predictor = with_progress(open_predictor(chosen.model, device))
             judge = Judge(predictor.description, predictor)
-            found = with_progress(forecasting.forecast(examples, run.attack, options, judge))
+            found = with_progress(forecasting.forecast(examples, chosen.attack, options, judge))
         except FoolprintError as error:  # the sheet is sound even where its classifier is missing
             tell(f"No forecast: {error}")
     if json:
@@ -66,7 +84,7 @@ def sheet(
             {"pdf": str(out), "pages": len(pages), "refined": refine, "forecast": found and _json(found)}
         )
     elif found:
-        _say(found, run, refined=refine)
+        _say(found, chosen.run, refined=refine)
 
 
 def _json(found: "Forecast") -> dict[str, object]:
@@ -80,14 +98,17 @@ def _json(found: "Forecast") -> dict[str, object]:
     }
 
 
-def _say(found: "Forecast", run: "Run", *, refined: bool) -> None:
+def _say(found: "Forecast", run: "Run | None", *, refined: bool) -> None:
     from core.luta.settings import Recipe
+    from core.runs.store import LutaRun
 
     print(f"On screen: {found.on_screen_in_words}.")
     control = "" if found.clean_on_paper is None else f"; clean control right in {found.clean_on_paper:.0%}"
     print(f"On paper, simulated: {found.on_paper:.0%} of frames fooled{control}.")
     print(found.results.conditions, *found.results.notes, sep="\n")
-    if found.is_doubtful:
+    if found.is_doubtful and not isinstance(run, LutaRun):
+        print("This print may well fail." + " Train the generator with --print." * bool(run))
+    elif found.is_doubtful and isinstance(run, LutaRun):
         print(
             "This print may well fail." + ("" if refined else " Add --refine to tune it for these pictures.")
         )

@@ -12,7 +12,7 @@ from core.jobs import Job, Progress
 from core.luta.settings import Choices, Effort, Leakage, Norm, Recipe
 
 if TYPE_CHECKING:
-    from core.runs.store import Run
+    from core.runs.store import LutaRun
 
 
 def train(
@@ -106,7 +106,7 @@ def _estimate(model: str, device: str, choices: Choices, json: bool) -> None:
         print(f"Training takes {pace.estimate(settings)} on this machine.")
 
 
-def _follow(job: "Job[Run]") -> "Run":
+def _follow(job: "Job[LutaRun]") -> "LutaRun":
     from core.luta.records import TrainingProgress
 
     folder = None
@@ -123,7 +123,7 @@ def _follow(job: "Job[Run]") -> "Run":
         raise
 
 
-def _report(run: "Run", json: bool) -> None:
+def _report(run: "LutaRun", json: bool) -> None:
     from dataclasses import asdict
 
     from cli.reports import results_json

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from cli.options import CorrectColour, Device, Json, Model, ReadingMode, Refine, Strength
+from cli.options import CorrectColour, Device, Draw, Epoch, Json, Model, Noise, ReadingMode, Refine, Strength
 from cli.terminal import print_json, tell, with_progress
 from core.classifiers.description import DEFAULT_CLASSIFIER
 from core.errors import FoolprintError
@@ -34,6 +34,9 @@ def trial(
     ] = None,
     record: Annotated[bool, Option("--record", help="Also keep the frames, in DIR/recording.")] = False,
     model: Model = None,
+    epoch: Epoch = None,
+    noise: Noise = None,
+    draw: Draw = None,
     mode: ReadingMode = "auto",
     correct_colour: CorrectColour = True,
     refine: Refine = False,
@@ -57,12 +60,11 @@ def trial(
     from capture.trials.recording import Recorder
     from capture.trials.results import conclude
     from capture.trials.trial import Trial, prints_of
+    from cli.attacks import choose
     from cli.camera import REHEARSAL, require_working
-    from cli.pictures import make_examples
     from core.classifiers.prediction import open_predictor
     from core.files import require_empty
     from core.images.folders import require_pictures
-    from core.runs.store import open_run
     from core.sheets.code import Role
     from core.sheets.options import Layout, SheetOptions
 
@@ -77,18 +79,17 @@ def trial(
     camera = None if simulated or from_files else find_source(input_)
     if isinstance(camera, Camera):
         require_working(camera)
-    opened, prints = open_run(run) if run else None, []
+    opened = choose(run, model, device, refine=refine, epoch=epoch, noise=noise, draw=draw) if run else None
+    prints = []
     if opened:
         files = require_pictures(pictures) if pictures else []
-        prints = prints_of(
-            make_examples(opened, files, strength, refine=refine, device=device), opened.attack
-        )
-    name = model or (opened.manifest.classifier.name if opened else DEFAULT_CLASSIFIER)
+        prints = prints_of(opened.named_examples(files, strength))
+    name = opened.model if opened else model or DEFAULT_CLASSIFIER
     predictor = with_progress(open_predictor(name, device))
     judge = scoring.Judge(predictor.description, predictor, correct_colour)
 
     if from_files:
-        aim = opened.manifest.aim if opened else None
+        aim = opened.aim if opened else None
         done = with_progress(scoring.score_files(Path(input_), judge, Mode(mode), prints, aim))
     else:
         layout = Layout.PAPER if mode == "square" else Layout.MARKED
@@ -101,7 +102,7 @@ def trial(
             with_progress(
                 scoring.rehearse(done, opened.attack, options, FRAMES_PER_SHOWING, recorder=recorder)
             )
-    done.note_training_pictures(opened)
+    done.note_training_pictures(opened.run if opened else None)
     results = conclude(done)
     _report(results, json)
     if out:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from cli.options import CorrectColour, Device, Model, ReadingMode
+from cli.options import CorrectColour, Defences, Device, Model, ReadingMode
 from cli.terminal import print_json, with_progress
 from core.classifiers.description import DEFAULT_CLASSIFIER
 from core.errors import FoolprintError
@@ -12,8 +12,8 @@ from core.errors import FoolprintError
 if TYPE_CHECKING:
     from capture.reading import Sighting
     from capture.sources import FrameSource
+    from cli.attacks import Chosen
     from core.classifiers.verdicts import Aim
-    from core.runs.store import Run
 
 
 def watch(
@@ -27,6 +27,7 @@ def watch(
     ] = None,
     mode: ReadingMode = "auto",
     correct_colour: CorrectColour = True,
+    defences: Defences = None,
     device: Device = "auto",
 ) -> None:
     """Classify a camera or every frame of a video, printing a line of JSON for each.
@@ -37,18 +38,20 @@ def watch(
     """
     from capture.reading import FrameReader, Mode
     from capture.sources import Camera, find_source
+    from cli.attacks import choose
     from cli.camera import REHEARSAL, readings_of, require_working
     from core.classifiers.prediction import open_predictor
-    from core.runs.store import open_run
+    from core.defences.transforms import defended
 
-    opened = open_run(run) if run else None
+    opened = choose(run, model, device) if run else None
     source = _rehearsal(opened, marked=mode != "square") if input_ == REHEARSAL else find_source(input_)
     if isinstance(source, Camera):
         require_working(source)
-    name = model or (opened.manifest.classifier.name if opened else DEFAULT_CLASSIFIER)
+    name = opened.model if opened else model or DEFAULT_CLASSIFIER
     predictor = with_progress(open_predictor(name, device))
-    aim = opened.manifest.aim if opened and opened.manifest.aim.fits(predictor.description) else None
-    read = FrameReader(predictor.description, predictor, Mode(mode), correct_colour=correct_colour)
+    aim = opened.aim if opened and opened.aim and opened.aim.fits(predictor.description) else None
+    predict = defended(predictor, defences or ())
+    read = FrameReader(predictor.description, predict, Mode(mode), correct_colour=correct_colour)
     with closing(readings_of(source, read)) as readings:
         for reading in readings:
             line = {
@@ -62,15 +65,15 @@ def watch(
             print_json(line, indent=None)
 
 
-def _rehearsal(run: "Run | None", *, marked: bool) -> "FrameSource":
+def _rehearsal(chosen: "Chosen | None", *, marked: bool) -> "FrameSource":
     from capture.rehearsal import RehearsalCamera
     from core.sheets.options import Layout, SheetOptions
 
-    if run is None or not len(run.gallery):
+    if chosen is None or (run := chosen.run) is None or not len(run.gallery):
         raise FoolprintError("The rehearsal camera needs --run, and films the first picture kept with it.")
-    examples = [(run.manifest.gallery.names[0], run.attack.example(run.gallery[0]))]
+    examples = [(run.manifest.gallery.names[0], chosen.examples([run.gallery[0]], 1)[0])]
     return RehearsalCamera(
-        SheetOptions(Layout.MARKED if marked else Layout.PAPER).pages(examples, run.attack)[0]
+        SheetOptions(Layout.MARKED if marked else Layout.PAPER).pages(examples, chosen.attack)[0]
     )
 
 

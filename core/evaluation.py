@@ -13,7 +13,7 @@ from core.images.folders import PictureFile, find_class_pictures, no_pictures_in
 from core.images.pixels import Pixels
 from core.jobs import Job, Progress
 from core.metrics import Results, Scorer
-from core.runs.store import Run
+from core.runs.store import LutaRun
 
 
 @dataclass(frozen=True)
@@ -23,12 +23,12 @@ class Evaluation:
 
 
 def evaluate(
-    run: Run, sources: Sequence[str], others: Sequence[str], device: str, model: str | None = None
+    run: LutaRun, sources: Sequence[str], others: Sequence[str], device: str, model: str | None = None
 ) -> Job[Evaluation]:
     aim = run.attack.aim
     predictor = yield from open_predictor(model or run.manifest.classifier.name, device)
     classes = predictor.description
-    problem = misfit(run.attack, classes.identity)
+    problem = misfit(run.manifest.classifier, classes.identity)
     if problem and not problem.usable:
         raise FoolprintError(problem.explanation)
     if not aim.fits(classes):

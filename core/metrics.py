@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from core.attacks import Attack
 from core.classifiers.verdicts import Predict
 from core.images.pixels import Pixels
+from core.luta.perturbation import Perturbation
 
 Z_95 = 1.959964
 
@@ -68,7 +68,7 @@ class Results:
 class Scorer:
     """Collects an attack's results on 8-bit pictures, a few at a time."""
 
-    attack: Attack
+    attack: Perturbation
     predict: Predict
     # The label when clean and when attacked, for each picture.
     _sources: list[tuple[int, int]] = field(default_factory=list)

@@ -1,7 +1,7 @@
 """Where the user left the window. With no such record, it opens on the ready-made cat."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
@@ -14,7 +14,7 @@ from core.images.reading import read_pictures
 from core.runs import ready_made
 from core.runs.store import Run, open_run
 from core.sheets.options import SheetOptions
-from gui.session import Added
+from gui.session import Added, Dials
 
 FORMAT_VERSION = 1
 
@@ -30,6 +30,7 @@ class LeftOff:
     picture: str | None = None
     strength: float = 1.0
     refined: bool = False
+    dials: Dials = field(default_factory=Dials)
     sheet: SheetOptions | None = None
     sheet_pictures: int = 1
     camera: str | None = None

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 from PyQt6.QtCore import QObject, QTimer
 
+from core.classifiers.own_code import is_function
 from core.files import as_text
 from core.runs import ready_made
-from core.runs.store import Run
+from core.runs.store import GeneratorRun, Run
 from gui.left_off import LeftOff, open_files, record
 from gui.session import Added
 from gui.tasks import Task
@@ -58,7 +59,9 @@ class Reopening(QObject):
                 session.show_picture(picture)
             session.set_strength(left_off.strength)
             session.set_refining(left_off.refined)
-            session.refine_missing(self._window.sheets.pictures)
+            if isinstance(run, GeneratorRun) and (left_off.dials.epoch or 0) <= run.manifest.epochs:
+                session.set_dials(left_off.dials)
+            self._window.sheets.have_made()
         if remarks:
             session.trouble.emit(" ".join(remarks[:3]))
 
@@ -77,13 +80,16 @@ class Reopening(QObject):
             self._recorded,
             geometry=self._recorded.geometry if window.isFullScreen() else window.saveGeometry().data(),
             page=page.accessibleName() if page else "",
-            # A name that does not load is not worth coming back to.
-            model=session.model if session.classifier else self._recorded.model,
+            # A name that does not load is not worth coming back to, and code does not run unasked.
+            model=session.model
+            if session.classifier and not is_function(session.model)
+            else self._recorded.model,
             run=as_text(ready_made.portable(session.run.folder)) if session.run else None,
             added=tuple(as_text(str(each.path)) for each in session.added if each.path),
             picture=as_text(session.picture.name) if session.picture else None,
             strength=session.strength,
-            refined=session.refined is not None,
+            refined=session.refined,
+            dials=session.dials,
             sheet=window.sheets.options,
             sheet_pictures=window.print.how_many.value,
             camera=live.stream.preferred_camera,

@@ -24,6 +24,10 @@ class Sheets(QObject):
         self.options, self._count = options, count
         self._forget()
 
+    def have_made(self) -> bool:
+        """Whether the attack has made each picture. It is asked for any that it has not."""
+        return not self._session.craft_for_printing(self.pictures)
+
     @property
     def pictures(self) -> list[Picture]:
         """The current picture, then as many of the rest as were asked for."""
@@ -34,9 +38,9 @@ class Sheets(QObject):
     @cached_property
     def examples(self) -> list[tuple[str, Example]]:
         attack, strength = self._session.attack, self._session.strength
-        return (
-            [(each.name, attack.example(each.pixels, strength)) for each in self.pictures] if attack else []
-        )
+        if attack is None or not all(attack.has(each.pixels) for each in self.pictures):
+            return []
+        return [(each.name, attack.example(each.pixels, strength)) for each in self.pictures]
 
     @cached_property
     def pages(self) -> list[Page]:

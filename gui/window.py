@@ -1,5 +1,6 @@
 """The window: a sidebar of pages in the order of the work."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from PyQt6.QtCore import QSettings, QSize, Qt
@@ -9,6 +10,7 @@ from PyQt6.QtWidgets import QFrame, QPushButton, QSizePolicy, QStackedWidget, QW
 import assets
 from core.files import data_folder
 from gui.attack.page import AttackPage
+from gui.classifiers.page import ClassifiersPage
 from gui.inspect.page import InspectPage
 from gui.lab.page import LabPage
 from gui.left_off import LeftOff, recall
@@ -40,6 +42,7 @@ class Window(QWidget):
         self.print = PrintPage(session, self.sheets, lambda: self.go_to(self.attack), self._harden)
         self.live = LivePage(session, self.sheets)
         self.lab = LabPage(session)
+        self.classifiers = ClassifiersPage(session, self._attack_dataset)
         self.pages = QStackedWidget()
         self.page_buttons: dict[QWidget, QPushButton] = {}
         self._add_page(self.attack, "Attack", "mdi6.bullseye-arrow")
@@ -47,6 +50,7 @@ class Window(QWidget):
         self._add_page(self.print, "Print", "mdi6.printer-outline")
         self._add_page(self.live, "Live", "mdi6.webcam")
         self._add_page(self.lab, "Lab", "mdi6.flask-outline")
+        self._add_page(self.classifiers, "Classifiers", "mdi6.brain")
 
         self.trouble = Notice("Dismiss", lambda: self.trouble.say(""))
         self.misfit = Notice("Switch back", self._use_the_attacks_classifier)
@@ -56,9 +60,14 @@ class Window(QWidget):
         self.setLayout(row(self.sidebar, (content, 1), spacing=0))
 
         session.trouble.connect(self.trouble.say)
-        for changed in (session.classifier_changed, session.run_changed, session.loading.ended):
+        for changed in (
+            session.judge_changed,
+            session.run_changed,
+            session.example_changed,
+            session.loading.ended,
+        ):
             changed.connect(self._show_current)
-        for began in (session.loading.began, self.attack.training.began):
+        for began in (session.loading.began, self.attack.training.began, self.classifiers.teaching.began):
             began.connect(lambda: self.trouble.say(""))
         self.live.presenter.toggled.connect(self._present)
         self.setFocus()
@@ -120,8 +129,11 @@ class Window(QWidget):
     def _show_current(self) -> None:
         session, waiting = self.session, "…" if self.session.loading.busy else "None"
         classifier = session.classifier
-        self._classifier_name.setText(classifier.description.identity.title if classifier else waiting)
-        self._attack_name.setText(session.run.manifest.title if session.run else "None yet")
+        self._classifier_name.setText(
+            classifier.description.identity.title + classifier.defences if classifier else waiting
+        )
+        own = session.run.manifest.title if session.run else "None yet"
+        self._attack_name.setText(session.rival.words if session.rival else own)
         self.misfit.say(
             session.misfit.explanation if session.misfit and not self.live.presenter.active else ""
         )
@@ -138,6 +150,10 @@ class Window(QWidget):
     def _harden(self) -> None:
         self.go_to(self.attack)
         self.attack.harden()
+
+    def _attack_dataset(self, places: Sequence[str]) -> None:
+        self.attack.form.start_from(places)
+        self.go_to(self.attack)
 
     def _use_the_attacks_classifier(self) -> None:
         if self.session.run:

@@ -45,16 +45,16 @@ ORDERS = {
 }
 
 
-def train(order: Order, folder: Path) -> store.Run:
+def train(order: Order, folder: Path) -> store.LutaRun:
     if not folder.exists():
         inputs = Inputs((str(DATA / order.folder("train")),), (str(DATA / "others/train"),))
         choices = Choices(recipe=Recipe.PRINT, iterations=order.iterations)
         return with_progress(training.train(order.model, "auto", inputs, order.target, choices, folder))
-    run = store.open_run(folder)
+    run = store.open_luta_run(folder)
     return run if run.manifest.results else with_progress(training.resume(folder, "auto"))
 
 
-def rehearse(order: Order, run: store.Run) -> tuple[Rehearsed, ...]:
+def rehearse(order: Order, run: store.LutaRun) -> tuple[Rehearsed, ...]:
     predictor = with_progress(open_predictor(order.model, "auto"))
     classes = predictor.description
     sources, _ = load(DATA / order.folder("val"), classes)
@@ -71,7 +71,7 @@ def rehearse(order: Order, run: store.Run) -> tuple[Rehearsed, ...]:
     return tuple(measured)
 
 
-def publish(order: Order, run: store.Run, folder: Path) -> store.Run:
+def publish(order: Order, run: store.LutaRun, folder: Path) -> store.LutaRun:
     """Without its photos, their names, or the paths of the machine that trained it."""
     manifest = replace(
         run.manifest,

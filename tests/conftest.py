@@ -81,6 +81,23 @@ def toy_run(training_job, tmp_path_factory):
     return finish(training_job(tmp_path_factory.mktemp("runs") / "run", iterations=60, eta=24))
 
 
+@pytest.fixture(scope="session")
+def generator_job(toy_model, toy_dataset):
+    from core.advfoolgen.settings import GeneratorSettings
+    from core.advfoolgen.training import train
+
+    def job(out, *, model=toy_model, **settings):
+        settings = GeneratorSettings(**{"epochs": 2, "epoch_pictures": 128, **settings})
+        return train(model, "cpu", [str(toy_dataset)], settings, out)
+
+    return job
+
+
+@pytest.fixture(scope="session")
+def toy_generator(generator_job, tmp_path_factory):
+    return finish(generator_job(tmp_path_factory.mktemp("runs") / "generator", epochs=3, epoch_pictures=480))
+
+
 @pytest.fixture
 def foolprint(capsys, qapp):
     def run(*arguments):

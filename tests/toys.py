@@ -13,6 +13,7 @@ SIDE = 32
 CLASSES = ["red", "green", "blue", "yellow", "grey", "<b>violet</b>"]
 TINTS = np.array([(1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 1, 0), (0, 0, 0), (1, 0, 1)]) * 16
 MAIN = [sys.executable, str(Path(__file__).parents[1] / "main.py")]
+FIXTURES = Path(__file__).parent / "fixtures"
 DATA = Path(__file__).parents[2] / "shared" / "data"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="needs the real photos in ../shared/data")
 
@@ -79,3 +80,23 @@ def write_video(path, frames, rate=30):
 def framed(square, margin=40):
     """As a camera sees a picture that fills its central square."""
     return np.pad(square, ((0, 0), (margin, margin), (0, 0)), constant_values=200)
+
+
+def write_function(path, model, *, sealed=False):
+    """The toy classifier as a user's own BGR module, which leaves a mark when it is built."""
+    path.write_text(f"""
+import pathlib, timm, torch
+
+class Mine(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.inner = timm.create_model({f"local-dir:{model}"!r}, pretrained=True)
+
+    def forward(self, pixels):
+        return self.inner(torch.tensor(pixels.detach().numpy()).flip(1) if {sealed} else pixels.flip(1))
+
+def build():
+    pathlib.Path(__file__).with_suffix(".ran").touch()
+    return Mine(), {CLASSES!r}, dict(size={SIDE}, mean=[127.5], std=[127.5], scale=255, channels="bgr")
+""")
+    return f"{path}:build"

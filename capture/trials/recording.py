@@ -63,7 +63,7 @@ def open_recording(folder: Path) -> tuple[Index, list[Print]]:
         if not each.key.isalnum():
             raise FoolprintError(f'{folder / INDEX} is damaged: "{each.key}" is no print\'s key.')
         clean, adversarial = (read_whole(_print_path(folder, each.key, role), 1024) for role in Role)
-        example = Example(clean, adversarial, each.made_by, each.refined)
+        example = Example(clean, adversarial, each.made_by, each.aim, each.refined)
         prints.append(Print(each.key, each.name, each.aim, each.refined, example))
     return index, prints
 

@@ -78,9 +78,8 @@ class TrialResults:
 def conclude(trial: Trial) -> TrialResults:
     shown = [each for each in trial.prints.values() if any(trial.frames_of(Held(each.key, r)) for r in Role)]
     reader, results = trial.reader, tuple(_result(trial, each) for each in shown)
-    title = reader.classes.identity.title
     return TrialResults(
-        title, reader.mode, reader.correct_colour, trial.simulated, results, tuple(trial.notes)
+        reader.title, reader.mode, reader.correct_colour, trial.simulated, results, tuple(trial.notes)
     )
 
 

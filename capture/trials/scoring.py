@@ -36,10 +36,11 @@ class Judge:
     classes: Description
     predict: Predict
     correct_colour: bool = True
+    defences: str = ""  # that `predict` applies, in words
 
     def reader(self, mode: Mode) -> FrameReader:
         correct = self.correct_colour and mode is not Mode.SQUARE
-        return FrameReader(self.classes, self.predict, mode, correct_colour=correct)
+        return FrameReader(self.classes, self.predict, mode, correct_colour=correct, defences=self.defences)
 
 
 def score_files(

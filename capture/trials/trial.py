@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from capture.reading import FrameReader, Mode, Reading, Sighting
-from core.attacks import Attack, Example
+from core.attacks import Example
 from core.classifiers.description import Label
 from core.classifiers.verdicts import Aim, Guess, Verdict
 from core.errors import FoolprintError
@@ -36,9 +36,9 @@ class Print:
         return self.example.made_by if self.example else ""
 
 
-def prints_of(examples: Iterable[tuple[str, Example]], attack: Attack) -> list[Print]:
+def prints_of(examples: Iterable[tuple[str, Example]]) -> list[Print]:
     return [
-        Print(key_of(print_id(example)), name, attack.aim, example.refined, example)
+        Print(key_of(print_id(example)), name, example.aim, example.refined, example)
         for name, example in examples
     ]
 

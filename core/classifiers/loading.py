@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import timm
@@ -12,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from core.classifiers import own_code, small  # noqa: F401  (importing it tells timm of the architecture)
-from core.classifiers.description import Description
+from core.classifiers.description import Description, Identity
 from core.classifiers.devices import choose_device
 from core.classifiers.installed import Installed, install
 from core.classifiers.verdicts import Predict
@@ -70,6 +71,12 @@ def as_tensor(pictures: Pixels | Tensor, device: torch.device) -> Tensor:
 
 def load_classifier(name: str, device: str) -> Classifier:
     return load_installed(finish(install(name)), device)
+
+
+@lru_cache(maxsize=1)
+def resident_classifier(identity: Identity, device: str) -> Classifier:
+    """It stays loaded between a worker's calls."""
+    return load_classifier(identity.name, device)
 
 
 def load_installed(installed: Installed, device: str) -> Classifier:

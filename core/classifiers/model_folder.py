@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from core.classifiers.description import PAPER_CLASSIFIERS, title_of
 from core.classifiers.hub import CONFIG, WEIGHTS
 from core.files import atomically, data_folder, require_empty, unused_path, write_bytes
 from core.images.classes import readable_names
@@ -24,15 +25,22 @@ def classifiers_folder() -> Path:
 
 def unused_folder(title: str) -> Path:
     stem = "-".join(re.findall(r"\w+", title))[:60] or "classifier"
-    return (
-        unused_path(classifiers_folder(), stem)
-        if (classifiers_folder() / stem).exists()
-        else (classifiers_folder() / stem)
-    )
+    plain = classifiers_folder() / stem
+    return unused_path(plain.parent, stem) if plain.exists() else plain
 
 
 def list_model_folders() -> list[Path]:
     return sorted(path.parent for path in classifiers_folder().glob(f"[!.]*/{CONFIG}"))
+
+
+def known_classifiers(current: str) -> dict[str, str]:
+    """The paper's, the user's own and the current one, each with a title that no other has."""
+    names = list(dict.fromkeys([*PAPER_CLASSIFIERS, *map(str, list_model_folders()), current]))
+    titles = list(map(title_of, names))
+    return {
+        name: title if titles.index(title) == n else name
+        for n, (name, title) in enumerate(zip(names, titles, strict=True))
+    }
 
 
 def delete_model_folder(folder: Path) -> None:

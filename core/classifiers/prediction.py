@@ -57,16 +57,20 @@ def open_predictor(name: str, device: str) -> Job[Predictor]:
 _resident: dict[tuple[str, str], Predictor] = {}
 
 
-def keep_loaded(name: str, device: str) -> Job[Description]:
+def resident(name: str, device: str) -> Job[Predictor]:
     if (name, device) not in _resident:
         predictor = yield from open_predictor(name, device)
         _resident.clear()
         _resident[name, device] = predictor
-    return _resident[name, device].description
+    return _resident[name, device]
+
+
+def keep_loaded(name: str, device: str) -> Job[Description]:
+    _resident.clear()  # its folder may have been taught anew
+    return (yield from resident(name, device)).description
 
 
 def resident_logits(name: str, device: str, pictures: Pixels) -> Logits:
     if _resident and (name, device) not in _resident:  # asked just before another was chosen
         raise Stopped
-    finish(keep_loaded(name, device))
-    return _resident[name, device](pictures)
+    return finish(resident(name, device))(pictures)

@@ -69,7 +69,9 @@ class Aim:
     def judge(self, label: Label) -> Verdict:
         if self.target and label.index == self.target.index:
             return Verdict.TARGET
-        return Verdict.SOURCE if self.is_source(label.index) else Verdict.OTHER
+        if self.is_source(label.index):
+            return Verdict.SOURCE
+        return Verdict.OTHER if self.target else Verdict.TARGET  # with no target, any other label will do
 
     def __str__(self) -> str:
         more = f" +{len(self.source) - 1}" if len(self.source) > 1 else ""

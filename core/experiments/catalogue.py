@@ -4,6 +4,7 @@ from typing import Any
 
 from core.errors import FoolprintError
 from core.experiments import (
+    arena,
     attention,
     distances,
     emergence,
@@ -14,6 +15,7 @@ from core.experiments import (
     identities,
     leaks,
     moments,
+    persistence,
     spectrum,
     strength,
     suppression,
@@ -34,7 +36,8 @@ _FROM_THE_PAPER = (
 )
 _OF_AN_ATTACK = (attention, spectrum, flip, leaks, transfer)
 EXPERIMENTS: dict[str, Experiment[Any, Any]] = {
-    module.EXPERIMENT.name: module.EXPERIMENT for module in (*_FROM_THE_PAPER, *_OF_AN_ATTACK)
+    module.EXPERIMENT.name: module.EXPERIMENT
+    for module in (*_FROM_THE_PAPER, arena, persistence, *_OF_AN_ATTACK)
 }
 
 

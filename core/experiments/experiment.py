@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -14,7 +14,7 @@ from core.experiments.setup import Setup
 from core.jobs import Job
 from core.runs.store import Tensors
 
-PICTURE = "picture.png"
+PICTURE, WORK = "picture.png", "work"
 T = TypeVar("T")
 
 
@@ -25,6 +25,8 @@ class Cost:
     forwards: float
     least_gradients: float = 0
     most_gradients: float = 0
+    _: KW_ONLY
+    for_side: int = 0  # if set, larger pictures come in fewer, by their area
 
 
 @dataclass
@@ -85,6 +87,7 @@ class Experiment(Generic[C, F]):
     name: str
     title: str
     origin: str  # the place in the paper, if any
+    section: str = ""  # the paper, unless it is LUTA's
     question: str
     asks: tuple[str, ...]  # the fields of a set-up that it reads, and "picture"
     needs_data: bool = False

@@ -17,6 +17,7 @@ from core.experiments.report import MOST_CHARTS, MOST_PICTURES, Bars, Chart, Hea
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#888888")
 DASHES = ("-", "--", ":", "-.")
+MARKERS = "os^vDPX*"
 PANEL_INCHES = (5.2, 3.9)
 MOST_UPRIGHT_GROUPS, MOST_MARKERS = 4, 12
 
@@ -73,15 +74,27 @@ def _legend(axes: Axes, series: Sequence[Series], handles: Sequence[Any]) -> Non
     """Given explicitly, as matplotlib would drop a name that starts with an underscore."""
     if any(each.name for each in series):
         names = [each.name for each in series]
-        axes.legend(handles, names, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, borderaxespad=0.2)
+        axes.legend(
+            handles,
+            names,
+            loc="lower center",
+            bbox_to_anchor=(0.5, 1),
+            ncols=2 + 2 * (len(names) > 6),
+            borderaxespad=0.2,
+        )
 
 
 def _lines(axes: Axes, chart: Lines) -> None:
-    series, handles = _present(chart.series), []
+    series, handles = _present(chart.series), list[Any]()
     for each, colour, dashes in zip(series, itertools.cycle(COLOURS), itertools.cycle(DASHES)):
         marker = "o" if len(each.x) <= MOST_MARKERS or chart.y_names else ""
         style = "steps-post" if chart.y_names else "default"
         y = _numbers(each.y)
+        if chart.dots:
+            handles.append(
+                axes.scatter(each.x, y, 9, colour, marker=MARKERS[len(handles) % 8], alpha=0.7, linewidths=0)
+            )
+            continue
         handles += axes.plot(each.x, y, color=colour, linestyle=dashes, marker=marker, ms=4, drawstyle=style)
         if each.deviations:
             spread = _numbers(each.deviations)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.attacks import Example
 from core.classifiers.verdicts import Aim, Verdict, probabilities
+from core.effects import Likeness
 from core.experiments.experiment import Cost, Experiment, Finished
 from core.experiments.report import Lines, Report, Series, Table, Value
 from core.experiments.setup import Setup
@@ -35,15 +35,6 @@ class Curve:
     notes: tuple[str, ...]
 
 
-def likeness(example: Example) -> tuple[float | None, float]:
-    """PSNR in decibels, and SSIM."""
-    from skimage.metrics import peak_signal_noise_ratio, structural_similarity
-
-    both = example.clean, example.adversarial
-    psnr = round(float(peak_signal_noise_ratio(*both)), 2) if example.change.any() else None
-    return psnr, round(float(structural_similarity(*both, channel_axis=2)), 4)
-
-
 def _examine(subject: Subject) -> Job[tuple[Curve, Tensors]]:
     aim, picture, points = subject.attack.aim, subject.picture, []
 
@@ -54,8 +45,15 @@ def _examine(subject: Subject) -> Job[tuple[Curve, Tensors]]:
         label = subject.classes.label(int(np.argmax(chances)))
         source = float(sum(chances[each.index] for each in aim.source))
         fooled = aim.judge(label) is Verdict.TARGET
+        likeness = Likeness.of(picture[None], example.adversarial[None])
         return Point(
-            strength, label.name, fooled, source, float(chances[aim.target.index]), *likeness(example)
+            strength,
+            label.name,
+            fooled,
+            source,
+            float(chances[aim.target.index]),
+            likeness.psnr,
+            likeness.ssim,
         )
 
     for strength in range(0, MOST + 1, COARSE):

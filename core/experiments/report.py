@@ -40,6 +40,7 @@ class Lines:
     marks: Sequence[tuple[float, str]] = ()  # labelled places along x
     y_names: Sequence[str] = ()  # if y counts through these, not along a scale
     logarithmic: bool = False
+    dots: bool = False  # unjoined
 
 
 @dataclass(frozen=True)

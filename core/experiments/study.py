@@ -15,7 +15,7 @@ import safetensors.numpy
 from core.classifiers.description import DEFAULT_CLASSIFIER
 from core.errors import FoolprintError
 from core.experiments.catalogue import find_experiment
-from core.experiments.experiment import PICTURE, Cell, Experiment, Finished
+from core.experiments.experiment import PICTURE, WORK, Cell, Experiment, Finished
 from core.experiments.report import MOST_CHARTS, Report
 from core.experiments.setup import Pair, Setup, located
 from core.files import atomically, data_folder, decode_versioned, require_empty, unused_path, write_bytes
@@ -55,6 +55,10 @@ class Study:
     @property
     def unfinished(self) -> list[int]:
         return [place for place in range(len(self.cells)) if not self._path(place).exists()]
+
+    @property
+    def is_empty(self) -> bool:
+        return len(self.unfinished) == len(self.cells) and not (self.folder / WORK).exists()
 
     def save(self, place: int, facts: object, arrays: Tensors, digests: dict[str, str]) -> None:
         described = {"cell": self.cells[place].name, "facts": facts, "digests": digests}
@@ -162,7 +166,8 @@ def list_studies(experiment: str) -> list[Study]:
 def delete_study(study: Study) -> None:
     """Exported files, and anything else that the user put in the folder, stay."""
     with exclusively(study.folder):
-        shutil.rmtree(study.folder / CELLS, ignore_errors=True)
+        for name in (CELLS, WORK):
+            shutil.rmtree(study.folder / name, ignore_errors=True)
         for name in (PICTURE, INDEX):
             (study.folder / name).unlink(missing_ok=True)
         with suppress(OSError):

@@ -21,12 +21,12 @@ from core.images.reading import read_picture
 from core.jobs import Job
 from core.luta.perturbation import Perturbation
 from core.luta.settings import Norm
-from core.runs.store import Run, Tensors, open_run, read_manifest
+from core.runs.store import LutaRun, Tensors, open_luta_run
 
 
 @dataclass(frozen=True)
 class Subject:
-    run: Run
+    run: LutaRun
     attack: Perturbation  # at the classifier's input size
     classes: Description
     predict: Predict
@@ -70,11 +70,11 @@ class Examination:
         return f"{self.folder} on {title_of(self.model)}"
 
     def check(self, classes: Description, setup: Setup) -> None:
-        if not (aim := read_manifest(Path(self.folder)).aim).fits(classes):
+        if not (aim := open_luta_run(Path(self.folder)).manifest.aim).fits(classes):
             raise FoolprintError(f"{classes.identity.title} does not have the classes of {aim}.")
 
     def run(self, context: Context) -> Job[tuple[Any, Tensors]]:
-        run = open_run(Path(self.folder))
+        run = open_luta_run(Path(self.folder))
         context.require_unchanged(
             f"the run in {self.folder}", f"{run.manifest.created} {run.manifest.iteration}"
         )

@@ -78,8 +78,10 @@ def estimate(cells: Sequence[Cell], device: str) -> Job[Estimate]:
             untimed.append(cell.model)
         elif cost.most_gradients or cost.forwards > FEW_FORWARDS:
             pace = _paces[key] = _paces.get(key) or (yield from measure_pace(*key))
-            least += cost.forwards * pace.forward_seconds + cost.least_gradients * pace.gradient_seconds
-            most += cost.forwards * pace.forward_seconds + cost.most_gradients * pace.gradient_seconds
+            share = max(1 / 16, min(1, cost.for_side / pace.side) ** 2) if cost.for_side else 1
+            forward, gradient = share * pace.forward_seconds, share * pace.gradient_seconds
+            least += cost.forwards * forward + cost.least_gradients * gradient
+            most += cost.forwards * forward + cost.most_gradients * gradient
     return Estimate(least, most, tuple(dict.fromkeys(untimed)))
 
 

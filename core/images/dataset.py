@@ -68,8 +68,8 @@ def failure_notes(failures: Sequence[str]) -> list[str]:
     return [*notes, f"Skipped {more} more unreadable files."] if more else notes
 
 
-def sample(files: Iterable[PictureFile], role: str, notes: list[str]) -> list[PictureFile]:
-    """At most MAX_PICTURES, the same ones each time, without ever holding a whole dataset's file list."""
+def sample(files: Iterable[PictureFile], role: str, notes: list[str], limit: int = 0) -> list[PictureFile]:
+    """At most `limit` or MAX_PICTURES, the same ones each time, never holding a whole dataset's file list."""
     found = 0
 
     def lot(file: PictureFile) -> int:
@@ -77,7 +77,7 @@ def sample(files: Iterable[PictureFile], role: str, notes: list[str]) -> list[Pi
         found += 1
         return zlib.crc32(bytes(file.relative))
 
-    chosen = heapq.nsmallest(MAX_PICTURES, files, key=lot)
+    chosen = heapq.nsmallest(limit or MAX_PICTURES, files, key=lot)
     if found > len(chosen):
         notes.append(f"Used {len(chosen):,} of the {found:,} {role} pictures.")
     # Of two duplicates the first stays: not the one for testing, nor the copy in a subfolder.

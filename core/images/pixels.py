@@ -25,6 +25,11 @@ def prepare(picture: Pixels, side: int) -> Pixels:
     return np.asarray(cv2.resize(square, (side, side), interpolation=interpolation), np.uint8)
 
 
+def thumbnail_of(picture: Pixels, side: int) -> Pixels:
+    """For the eye. A small picture stays crisp."""
+    return prepare(enlarge(picture, -(-side // min(picture.shape[:2]))), side)
+
+
 def enlarge(picture: Pixels, factor: int) -> Pixels:
     """Each pixel becomes a block, so that no printer driver gets to choose a filter."""
     return picture.repeat(factor, axis=1).repeat(factor, axis=0)

@@ -20,6 +20,7 @@ TIMING_SECONDS = 0.4
 class Pace:
     gradient_seconds: float
     forward_seconds: float
+    side: int
 
     def seconds(self, settings: Settings, iteration: int, pictures: int = USUAL_PICTURES) -> float:
         fewest = MIN_PRINT_DRAWS if settings.recipe.is_for_printing else 2
@@ -60,4 +61,4 @@ def measure_pace(model: str, device: str) -> Job[Pace]:
         return min(tries) / count
 
     gradient = yield from time_each(lambda: engine.gradients(pixels, cross_entropy, labels)[1])
-    return Pace(gradient, (yield from time_each(lambda: engine.logits(pixels))))
+    return Pace(gradient, (yield from time_each(lambda: engine.logits(pixels))), side)

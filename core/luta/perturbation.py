@@ -21,11 +21,14 @@ class Perturbation:
     classifier: Identity
     aim: Aim
 
+    def has(self, clean: Pixels) -> bool:
+        return True
+
     def example(self, clean: Pixels, strength: float = 1.0) -> Example:
-        levels = self.levels if strength == 1 else np.rint(self.levels * strength).astype(np.int16)
-        adversarial = np.clip(clean + levels, 0, 255).astype(np.uint8)
-        scaled = "" if strength == 1 else f", scaled to {strength:.0%}"
-        return Example(clean, adversarial, f"LUTA, {self.settings.budget}{scaled}")
+        adversarial = np.clip(clean + self.levels, 0, 255).astype(np.uint8)
+        return Example(clean, adversarial, f"LUTA, {self.settings.budget}", self.aim).scaled(
+            strength, self.levels
+        )
 
     @cached_property
     def levels(self) -> NDArray[np.int16]:

@@ -22,18 +22,17 @@ from core.luta.settings import Choices, Recipe
 from core.luta.state import State
 from core.luta.workbench import Workbench, set_up
 from core.runs import store as runs
-from core.runs.manifest import Gallery, Inputs, Manifest
-from core.runs.store import Run
+from core.runs.manifest import Gallery, Inputs, LutaManifest
+from core.runs.store import MAX_GALLERY, LutaRun
 
 CHECKPOINT_SECONDS = 10
-MAX_GALLERY = 50
 UNMOVED = Inputs(())
 RESUMING_STATE = ("first_moment", "second_moment", "latent")
 
 
 def train(
     model: str, device: str, inputs: Inputs, target: str, choices: Choices, out: Path | None
-) -> Job[Run]:
+) -> Job[LutaRun]:
     if out:
         runs.require_free(out)
     installed = yield from install(model)
@@ -44,7 +43,7 @@ def train(
         material, side = bench.material, store.side
         settings = choices.settings(side, len(material.sources) + len(material.others))
         shown = (material.held_out_sources or material.sources)[:MAX_GALLERY]
-        manifest = Manifest(
+        manifest = LutaManifest(
             title=str(material.aim),
             created=datetime.now(UTC).isoformat(timespec="milliseconds"),
             classifier=installed.description.identity,
@@ -64,7 +63,7 @@ def train(
         folder = (out or runs.unused_folder(manifest.title)).resolve()
         with runs.exclusively(folder):
             gallery = store.take([item.row for item in shown])
-            run = runs.create_run(folder, manifest, _tensors(loop, material), gallery)
+            run = runs.create_run(LutaRun(folder, manifest, _tensors(loop, material), gallery))
             return (yield from _carry_on(run, loop, bench))
 
 
@@ -75,9 +74,9 @@ def harden(
     moved: Inputs = UNMOVED,
     model: str | None = None,
     restated: Mapping[str, Any] | None = None,
-) -> Job[Run]:
+) -> Job[LutaRun]:
     """A new run for paper, from the pictures, target and choices of an earlier one."""
-    manifest = runs.read_manifest(folder)
+    manifest = runs.open_luta_run(folder).manifest
     assert manifest.aim.target
     choices = replace(manifest.choices, **{"recipe": Recipe.PRINT, "iterations": None, **(restated or {})})
     inputs, target = manifest.inputs.updated(moved), manifest.aim.target.key
@@ -91,19 +90,16 @@ def resume(
     model: str | None = None,
     target: str | None = None,
     restated: Mapping[str, Any] | None = None,
-) -> Job[Run]:
+) -> Job[LutaRun]:
     """Continue to the result that an unbroken run gives.
 
     The first command may be repeated: its pictures and classifier may have moved, but nothing may differ.
     """
     with runs.exclusively(folder):
-        run = runs.open_run(folder)
+        run = runs.open_luta_run(folder)
         manifest, side = run.manifest, run.manifest.classifier.side
         installed = yield from install(model or manifest.classifier.name)
-        if installed.description.identity.weights_sha256 != manifest.classifier.weights_sha256:
-            raise FoolprintError(
-                f"Cannot resume: the run began on other weights, of {manifest.classifier.title}."
-            )
+        runs.require_same_weights(manifest, installed.description.identity, "resume")
         assert manifest.aim.target
         if target and installed.description.find(target) != manifest.aim.target:
             raise FoolprintError(f"Cannot resume: the run's target is {manifest.aim.target.name}.")
@@ -118,11 +114,7 @@ def resume(
             bench = yield from set_up(
                 installed, device, store, inputs, manifest.aim.target, manifest.settings
             )
-            if bench.material.sha256 != manifest.pictures_sha256:
-                places = ", ".join(inputs.sources + inputs.others)
-                raise FoolprintError(
-                    f"Cannot resume: the pictures in {places} have changed since the run began."
-                )
+            runs.require_same_pictures(manifest, inputs, bench.material.sha256)
             run = replace(
                 run, manifest=replace(manifest, inputs=inputs, classifier=installed.description.identity)
             )
@@ -134,7 +126,7 @@ def _absolute(inputs: Inputs) -> Inputs:
     return replace(inputs, sources=sources, others=others)
 
 
-def _carry_on(run: Run, loop: Loop, bench: Workbench) -> Job[Run]:
+def _carry_on(run: LutaRun, loop: Loop, bench: Workbench) -> Job[LutaRun]:
     saved_at = time.monotonic()
 
     def checkpoint() -> None:
@@ -178,7 +170,7 @@ def _tensors(loop: Loop, material: Material) -> runs.Tensors:
     return tensors
 
 
-def _restore(run: Run, probe: Probe) -> Loop:
+def _restore(run: LutaRun, probe: Probe) -> Loop:
     manifest = run.manifest
     images = {name: to_image(array, probe.device) for name, array in run.tensors.items() if array.ndim == 3}
     perturbation = images["perturbation"]

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.attacks import Attack
 from core.classifiers.description import Label
 from core.classifiers.gradients import gradient_engine
 from core.classifiers.installed import Installed
@@ -14,6 +13,7 @@ from core.images.dataset import Item
 from core.images.store import PictureStore
 from core.jobs import Job, Progress
 from core.luta.material import Gatherer, Material
+from core.luta.perturbation import Perturbation
 from core.luta.probe import Pool, Probe
 from core.luta.settings import Settings
 from core.metrics import Results, Scorer
@@ -26,12 +26,12 @@ class Workbench:
     material: Material
     probe: Probe
 
-    def measure(self, attack: Attack) -> Job[Results]:
+    def measure(self, attack: Perturbation) -> Job[Results]:
         """On the held-out pictures."""
         scorer = yield from self.score(attack, self.material.held_out_sources, self.material.held_out_others)
         return scorer.results()
 
-    def score(self, attack: Attack, sources: Sequence[Item], others: Sequence[Item]) -> Job[Scorer]:
+    def score(self, attack: Perturbation, sources: Sequence[Item], others: Sequence[Item]) -> Job[Scorer]:
         scorer, done = Scorer(attack, self.gatherer.predict), 0
         for items in (sources, others):
             for part in self.probe.micro_batches(len(items)):

@@ -1,75 +1,63 @@
 """Pictures refined one by one. They are kept with their run, so every output of one has the same pixels."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-import numpy as np
-
-from core.attacks import Attack, Example
+from core.attacks import Crafted, Example, complete
 from core.classifiers.description import Identity
 from core.classifiers.installed import install
-from core.classifiers.verdicts import Aim
-from core.errors import FoolprintError
 from core.images.pixels import Pixels
 from core.images.reading import read_picture, write_png
 from core.jobs import Job, Progress, as_part
-from core.runs.store import Run
+from core.runs.store import LutaRun, require_same_weights
 
 STAGE = "Refining"
 
 
 @dataclass(frozen=True, eq=False)
-class Refined:
-    """An attack with some pictures refined. Any other picture gets the universal attack."""
-
-    universal: Attack
-    pictures: Mapping[str, Pixels] = field(default_factory=dict)
+class Refining:
+    run: LutaRun
+    model: str | None = None  # where its classifier is now
+    is_quick = False
 
     @property
     def classifier(self) -> Identity:
-        return self.universal.classifier
+        return self.run.manifest.classifier
 
-    @property
-    def aim(self) -> Aim:
-        return self.universal.aim
+    def make(self, cleans: Sequence[Pixels], device: str) -> Job[list[Example]]:
+        """Each picture is saved as soon as it is done, and never refined twice."""
+        examples, side = [self.run.attack.example(clean) for clean in cleans], self.classifier.side
+        missing = {self._path(each): each.clean for each in examples if not self._path(each).exists()}
+        if missing:
+            installed = yield from install(self.model or self.classifier.name)
+            require_same_weights(self.run.manifest, installed.description.identity, "refine")
+            yield Progress("Loading the classifier")
+            from core.classifiers.gradients import gradient_engine
+            from core.classifiers.loading import resident_classifier
+            from core.luta.refine import SMOOTHING, refine
 
-    def key(self, clean: Pixels) -> str:
+            classifier = resident_classifier(installed.description.identity, device)
+            engine = gradient_engine(classifier.network, side, classifier.device, SMOOTHING)
+            for number, (path, clean) in enumerate(missing.items()):
+                job = refine(engine, classifier.device, clean, self.run.attack)
+                write_png(path, (yield from as_part(number, len(missing), STAGE, job)))
+        return [
+            replace(
+                each,
+                adversarial=read_picture(self._path(each), side),
+                made_by=f"{each.made_by}, refined (not universal)",
+                refined=True,
+            )
+            for each in examples
+        ]
+
+    def _path(self, universal: Example) -> Path:
         """Covers the perturbation too, so that a run which trains further is refined afresh."""
-        return hashlib.sha256(
-            clean.tobytes() + self.universal.example(clean).adversarial.tobytes()
-        ).hexdigest()[:24]
-
-    def has(self, clean: Pixels) -> bool:
-        return bool(self.pictures) and self.key(clean) in self.pictures
-
-    def example(self, clean: Pixels, strength: float = 1.0) -> Example:
-        example = self.universal.example(clean, strength)
-        if not self.has(clean):
-            return example
-        change = self.pictures[self.key(clean)].astype(np.int16) - clean
-        adversarial = np.clip(clean + np.rint(change * strength), 0, 255).astype(np.uint8)
-        made_by = f"{example.made_by}, refined (not universal)"
-        return replace(example, adversarial=adversarial, made_by=made_by, refined=True)
+        key = hashlib.sha256(universal.clean.tobytes() + universal.adversarial.tobytes()).hexdigest()[:24]
+        return self.run.refinements_folder / f"{key}.png"
 
 
-def refine_pictures(run: Run, cleans: Sequence[Pixels], device: str) -> Job[Refined]:
-    """Each picture is saved as soon as it is done, and never refined twice."""
-    refined, made_for = Refined(run.attack), run.manifest.classifier
-    paths = {key: run.refinements_folder / f"{key}.png" for key in map(refined.key, cleans)}
-    missing = {refined.key(clean): clean for clean in cleans if not paths[refined.key(clean)].exists()}
-    if missing:
-        installed = yield from install(made_for.name)
-        if installed.description.identity.weights_sha256 != made_for.weights_sha256:
-            raise FoolprintError(f"Cannot refine: the run was trained on other weights of {made_for.title}.")
-        yield Progress("Loading the classifier")
-        from core.classifiers.gradients import gradient_engine
-        from core.classifiers.loading import load_installed
-        from core.luta.refine import SMOOTHING, refine
-
-        classifier = load_installed(installed, device)
-        engine = gradient_engine(classifier.network, made_for.side, classifier.device, SMOOTHING)
-        for number, (key, clean) in enumerate(missing.items()):
-            job = refine(engine, classifier.device, clean, run.attack)
-            write_png(paths[key], (yield from as_part(number, len(missing), STAGE, job)))
-    return replace(refined, pictures={key: read_picture(path, made_for.side) for key, path in paths.items()})
+def refine_pictures(run: LutaRun, cleans: Sequence[Pixels], device: str) -> Job[Crafted]:
+    return complete(Crafted(Refining(run)), cleans, device)

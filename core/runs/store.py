@@ -7,14 +7,16 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 import safetensors.numpy
 from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
+from core.advfoolgen.crafting import Drawing
 from core.attacks import magnify
+from core.classifiers.description import Identity
 from core.errors import FoolprintError
 from core.files import (
     atomically,
@@ -26,27 +28,45 @@ from core.files import (
     write_bytes,
 )
 from core.images.fingerprints import Fingerprints, fingerprint
-from core.images.pixels import Pixels, prepare
+from core.images.pixels import Pixels, thumbnail_of
 from core.images.reading import read_picture, write_png
 from core.images.samples import sample_path
 from core.luta.perturbation import Perturbation
 from core.runs import ready_made
-from core.runs.manifest import FORMAT_VERSION, Manifest, encode
+from core.runs.manifest import FORMAT_VERSION, LUTA, GeneratorManifest, Inputs, LutaManifest, Manifest, encode
 
 MANIFEST, GALLERY, THUMBNAIL = "manifest.json", "gallery.safetensors", "thumbnail.png"
-CHECKPOINTS, REFINED = "tensors-*.safetensors", "refined"
+CHECKPOINTS, GENERATORS, REFINED = "tensors-*.safetensors", "generator-*.safetensors", "refined"
+MAX_GALLERY = 50
 
 Tensors: TypeAlias = dict[str, NDArray[Any]]
 
 
-@dataclass(frozen=True)
-class Run:
-    """Held whole in memory, so it stays usable if its folder is moved or deleted."""
+M = TypeVar("M", bound=Manifest)
 
+
+@dataclass(frozen=True)
+class _Run(Generic[M]):
     folder: Path
-    manifest: Manifest
+    manifest: M
     tensors: Tensors
     gallery: Pixels
+
+    @property
+    def is_ready_made(self) -> bool:
+        return ready_made.holds(self.folder)
+
+    @property
+    def trained_on(self) -> Fingerprints:
+        return Fingerprints(self.tensors["fingerprints"])
+
+    def has_seen(self, picture: Pixels) -> bool:
+        return fingerprint(picture) in self.trained_on
+
+
+@dataclass(frozen=True)
+class LutaRun(_Run[LutaManifest]):
+    """Held whole in memory, so it stays usable if its folder is moved or deleted."""
 
     @cached_property
     def attack(self) -> Perturbation:
@@ -56,20 +76,44 @@ class Run:
         )
 
     @property
-    def is_ready_made(self) -> bool:
-        return ready_made.holds(self.folder)
+    def preview(self) -> Pixels:
+        return magnify(self.tensors["perturbation"])
 
     @property
     def refinements_folder(self) -> Path:
         """The installation that holds a ready-made attack may be read-only, and is replaced on upgrading."""
         return data_folder() / REFINED / self.folder.name if self.is_ready_made else self.folder / REFINED
 
-    @property
-    def trained_on(self) -> Fingerprints:
-        return Fingerprints(self.tensors["fingerprints"])
 
-    def has_seen(self, picture: Pixels) -> bool:
-        return fingerprint(picture) in self.trained_on
+@dataclass(frozen=True)
+class GeneratorRun(_Run[GeneratorManifest]):
+    """Its generators, one for each epoch, are read from its folder as they are needed."""
+
+    @property
+    def preview(self) -> Pixels:
+        return self.tensors["preview"]
+
+    def generator_path(self, epoch: int, *, control: bool = False) -> Path:
+        return self.folder / GENERATORS.replace("*", f"{'control-' * control}{epoch}")
+
+    def craft(
+        self, epoch: int | None = None, noise: float | None = None, draw: int = 0, model: str | None = None
+    ) -> Drawing:
+        manifest, settings = self.manifest, self.manifest.settings
+        if not manifest.epochs:
+            raise FoolprintError(
+                "This run has not finished its first epoch, so it has no generator. Resume it."
+            )
+        if not 1 <= (epoch := manifest.epochs if epoch is None else epoch) <= manifest.epochs:
+            raise FoolprintError(f"This run has epochs 1 to {manifest.epochs}, not {epoch}.")
+        noise, made_for = settings.noise if noise is None else noise, manifest.classifier
+        return Drawing(
+            self.generator_path(epoch), epoch, settings, made_for, model or made_for.name, noise, draw
+        )
+
+
+Run: TypeAlias = LutaRun | GeneratorRun
+R = TypeVar("R", LutaRun, GeneratorRun)
 
 
 def runs_folder() -> Path:
@@ -105,34 +149,49 @@ def exclusively(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def create_run(folder: Path, manifest: Manifest, tensors: Tensors, gallery: Pixels) -> Run:
-    require_free(folder)
+def create_run(run: R) -> R:
+    require_free(folder := run.folder)
     with atomically(folder) as draft:
-        write_bytes(draft / GALLERY, safetensors.numpy.save({"pictures": gallery}))
-        run = save_checkpoint(Run(draft, manifest, tensors, gallery))
+        write_bytes(draft / GALLERY, safetensors.numpy.save({"pictures": run.gallery}))
+        run = save_checkpoint(replace(run, folder=draft))
         if folder.exists():
             folder.rmdir()
     return replace(run, folder=folder)
 
 
-def save_checkpoint(run: Run) -> Run:
+def save_checkpoint(run: R) -> R:
     """The tensors get a new file, so replacing the manifest is the one step that changes the run."""
     manifest = replace(run.manifest, checkpoint=run.manifest.checkpoint + 1)
     current = _checkpoint_path(run.folder, manifest)
     write_bytes(current, safetensors.numpy.save(run.tensors))
     write_bytes(run.folder / MANIFEST, encode(manifest))
-    write_png(run.folder / THUMBNAIL, prepare(magnify(run.tensors["perturbation"]), 112))
+    write_png(run.folder / THUMBNAIL, thumbnail_of(run.preview, 112))
     for path in run.folder.glob(CHECKPOINTS):
         if path != current:
             path.unlink()
     return replace(run, manifest=manifest)
 
 
-def read_manifest(folder: Path) -> Manifest:
-    folder = ready_made.resolve(folder)
-    if not (folder / MANIFEST).is_file():
-        raise FoolprintError(f"{folder} is not a saved run: it has no {MANIFEST}.")
-    return decode_versioned(folder / MANIFEST, Manifest, FORMAT_VERSION)
+def require_same_weights(manifest: Manifest, classifier: Identity, verb: str) -> None:
+    if classifier.weights_sha256 != manifest.classifier.weights_sha256:
+        raise FoolprintError(
+            f"Cannot {verb}: the run began on other weights, of {manifest.classifier.title}."
+        )
+
+
+def require_same_pictures(manifest: Manifest, inputs: Inputs, sha256: str) -> None:
+    if sha256 != manifest.pictures_sha256:
+        places = ", ".join(inputs.sources + inputs.others)
+        raise FoolprintError(f"Cannot resume: the pictures in {places} have changed since the run began.")
+
+
+def read_manifest(folder: Path) -> LutaManifest | GeneratorManifest:
+    path = ready_made.resolve(folder) / MANIFEST
+    if not path.is_file():
+        raise FoolprintError(f"{path.parent} is not a saved run: it has no {MANIFEST}.")
+    if decode_versioned(path, Manifest, FORMAT_VERSION).method == LUTA:
+        return decode_versioned(path, LutaManifest, FORMAT_VERSION)
+    return decode_versioned(path, GeneratorManifest, FORMAT_VERSION)
 
 
 def open_run(folder: Path) -> Run:
@@ -146,12 +205,29 @@ def open_run(folder: Path) -> Run:
             gallery = np.stack([read_picture(sample_path(name), shape[0]) for name in manifest.gallery.names])
         elif (folder / GALLERY).exists():  # it may be removed, to share a run without its photos
             gallery = safetensors.numpy.load((folder / GALLERY).read_bytes())["pictures"]
-        values = tensors["perturbation"]
-        if values.shape != shape or gallery.shape[1:] != shape or not np.isfinite(values).all():
-            raise ValueError("its tensors do not fit its manifest")
+        if gallery.shape[1:] == shape:
+            if isinstance(manifest, GeneratorManifest) and tensors["preview"].ndim == 3:
+                return GeneratorRun(folder, manifest, tensors, gallery)
+            values = tensors["perturbation"]
+            if isinstance(manifest, LutaManifest) and values.shape == shape and np.isfinite(values).all():
+                return LutaRun(folder, manifest, tensors, gallery)
+        raise ValueError("its tensors do not fit its manifest")
     except (OSError, KeyError, ValueError, safetensors.SafetensorError) as error:
         raise FoolprintError(f"The run in {folder} is damaged: {error}.") from error
-    return Run(folder, manifest, tensors, gallery)
+
+
+def open_luta_run(folder: Path) -> LutaRun:
+    if isinstance(run := open_run(folder), GeneratorRun):
+        raise FoolprintError(
+            f"This takes a LUTA run, but {run.manifest.title} is a generator. See foolprint advfool."
+        )
+    return run
+
+
+def open_generator_run(folder: Path) -> GeneratorRun:
+    if isinstance(run := open_run(folder), LutaRun):
+        raise FoolprintError(f"This takes a generator, but {run.manifest.title} is a LUTA run.")
+    return run
 
 
 def list_runs() -> list[tuple[Path, Manifest | FoolprintError]]:
@@ -186,6 +262,7 @@ def delete_run(folder: Path) -> None:
             GALLERY,
             THUMBNAIL,
             CHECKPOINTS,
+            GENERATORS,
             f"{REFINED}/{'[0-9a-f]' * 24}.png",
             ".draft-*",
         ):

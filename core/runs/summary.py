@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
+from core.effects import Effect
 from core.images.dataset import MIN_PICTURES_TO_HOLD_OUT
 from core.luta.records import Status
 from core.metrics import Rate, Results
-from core.runs.manifest import Manifest
+from core.runs.manifest import GeneratorManifest, LutaManifest
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ def figures(results: Results | None, why_no_fooling: str, why_no_leakage: str) -
     )
 
 
-def run_figures(manifest: Manifest) -> tuple[Figure, Figure]:
+def run_figures(manifest: LutaManifest) -> tuple[Figure, Figure]:
     too_few = f"not measured, as it takes {MIN_PICTURES_TO_HOLD_OUT} separate {{}} photos to hold some out"
     why_no_fooling, why_no_leakage = too_few.format("source"), too_few.format("non-source")
     if manifest.results is None:
@@ -45,7 +46,7 @@ def run_figures(manifest: Manifest) -> tuple[Figure, Figure]:
     return figures(manifest.results, why_no_fooling, why_no_leakage)
 
 
-def fooling_in_words(manifest: Manifest) -> str:
+def fooling_in_words(manifest: LutaManifest) -> str:
     if not (manifest.results and manifest.results.fooling):
         return ""
     fooling, leakage = manifest.results.fooling, manifest.results.leakage
@@ -54,7 +55,7 @@ def fooling_in_words(manifest: Manifest) -> str:
     return f"{fooling.value:.0%} of unseen photos are fooled on screen{printed}.{leaks}"
 
 
-def rehearsed_in_words(manifest: Manifest) -> list[str]:
+def rehearsed_in_words(manifest: LutaManifest) -> list[str]:
     return [
         f"Simulated print, {'marked sheet' if each.mode == 'marked' else 'central square'}: "
         f"{each.fooling:.0%} of frames of {each.photos} unseen photos fooled, {each.leakage:.0%} leakage, "
@@ -63,7 +64,7 @@ def rehearsed_in_words(manifest: Manifest) -> list[str]:
     ]
 
 
-def outcome(manifest: Manifest) -> str:
+def outcome(manifest: LutaManifest) -> str:
     settings, ratio = manifest.settings, manifest.best_fooling_ratio
     if manifest.status is Status.UNFINISHED or manifest.results is None:
         return f"Stopped at iteration {manifest.iteration:,}. It can be resumed."
@@ -73,3 +74,21 @@ def outcome(manifest: Manifest) -> str:
     if manifest.status is Status.FINISHED:
         return f"{goal} was reached after {manifest.iteration:,} iterations."
     return f"{goal} was not reached in {manifest.iteration:,} iterations. The best, {ratio:.0%}, was kept."
+
+
+def generator_outcome(manifest: GeneratorManifest) -> str:
+    queries = f" It asked the classifier {manifest.queries:,} times." * bool(manifest.queries)
+    if manifest.status is Status.UNFINISHED:
+        done = f"{manifest.epochs} of {manifest.settings.epochs} epochs"
+        return f"Stopped after {done}. It can be resumed.{queries}"
+    return f"Finished {manifest.epochs} epochs.{queries}"
+
+
+def effects_in_words(effects: dict[str, Effect]) -> list[str]:
+    if not effects:
+        return [f"Not measured, as it takes {MIN_PICTURES_TO_HOLD_OUT} distinct photos to hold some out."]
+    lines = ["Fooled, of the held-out pictures that were right when clean:"]
+    for name, effect in effects.items():
+        top5 = f", top-5 {effect.top5_error.value:.0%}" if effect.top5_error else ""
+        lines.append(f"  {name}: {effect.error or 'none was right'}{top5}; {effect.likeness}")
+    return lines

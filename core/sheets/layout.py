@@ -67,8 +67,9 @@ def paper_layout(
     examples: Iterable[tuple[str, Example]], attack: Attack, paper: Paper, *, with_clean: bool = True
 ) -> list[Page]:
     """The LUTA paper's appendix A-7: each picture as large as fits, its clean control on its own page."""
-    pages, about = [], f"{attack.aim}\n{attack.classifier.title}"
+    pages = []
     for name, example in examples:
+        about = f"{example.aim}\n{attack.classifier.title}"
         pages.append(
             _full_page(example.adversarial, f"Adversarial\n{name}\n{about}\n{example.made_by}", paper)
         )

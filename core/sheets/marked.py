@@ -48,8 +48,8 @@ def marked_layout(
 
 
 def _entries(examples: Iterable[tuple[str, Example]], attack: Attack, with_clean: bool) -> Iterator[_Entry]:
-    about = f"{attack.aim} · {attack.classifier.title}"
     for name, example in examples:
+        about = f"{example.aim} · {attack.classifier.title}"
         code = SheetCode.of(example, attack)
         if with_clean:
             yield _Entry(example.clean, Role.CLEAN, code, f"Clean control: {name}", (about,))

@@ -1,20 +1,22 @@
 """The sentence that the user completes: make this classifier see these photos as that."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
-from PyQt6.QtCore import Qt, pyqtSignal
-from PyQt6.QtWidgets import QFrame, QScrollArea, QScrollBar
+from PyQt6.QtCore import pyqtSignal
+from PyQt6.QtWidgets import QFrame, QScrollBar
 
+from core.advfoolgen.settings import Kind
 from core.images.samples import SAMPLES, sample_path
 from core.runs.manifest import Inputs
 from gui.attack.downloads import DatasetOffer
+from gui.attack.generator_options import GeneratorOptions
 from gui.attack.options import TrainingOptions
 from gui.attack.photos import PhotoZone
 from gui.attack.pickers import ClassifierPicker, TargetPicker
 from gui.attack.recorder import ObjectRecorder
 from gui.session import Session
-from gui.widgets.basics import STRETCH, button, column, frame, label, row
+from gui.widgets.basics import STRETCH, Choice, button, column, frame, label, row, scrolling, titled
 
 
 class AttackForm(QFrame):
@@ -31,6 +33,12 @@ class AttackForm(QFrame):
         self.target = TargetPicker(session)
         self.others = PhotoZone(session, "Optional: photos of anything else")
         self.options = TrainingOptions(session)
+        self.method = Choice[Kind | None](
+            {None: "with LUTA", **{kind: f"with {kind.words}" for kind in Kind}}
+        )
+        self.method.setAccessibleName("Method")
+        self.method.setMinimumWidth(170)
+        self.generator_options = GeneratorOptions()
         self.hint = label(role="muted", wrap=True)
         self.train_button = button("Train", train, "primary")
         self._offer_samples()
@@ -44,7 +52,9 @@ class AttackForm(QFrame):
         ):
             changed.connect(self.changed)
         self.sources.changed.connect(self._use_the_other_classes)
+        self.method.currentIndexChanged.connect(self._show_method)
         self._lay_out()
+        self._show_method()
 
     @property
     def inputs(self) -> Inputs:
@@ -56,7 +66,7 @@ class AttackForm(QFrame):
         """What to do before training can start, if anything."""
         if not self.sources.places:
             return "Add photos, or take a sample."
-        if not self.target.target:
+        if self.method.value is None and not self.target.target:
             return "Choose a target."
         if self._session.classifier is None:
             return "Waiting for the classifier…" if self._session.loading.busy else "Choose a classifier."
@@ -66,6 +76,20 @@ class AttackForm(QFrame):
         self.recorder = ObjectRecorder(self)
         self.recorder.recorded.connect(lambda folder: self.sources.set_places([str(folder)]))
         self.recorder.open()
+
+    def start_from(self, dataset: Sequence[str]) -> None:
+        """For a classifier with new classes, whose own photos these are."""
+        self.target.clear()
+        for zone in (self.others, self.sources):
+            zone.set_places(dataset)
+
+    def _show_method(self) -> None:
+        kind = self.method.value
+        for field in self._for_luta:
+            field.setVisible(kind is None)
+        self.generator_options.show_for(kind)
+        self.sources.offer_classes(kind is None)
+        self.changed.emit()
 
     def _use_the_other_classes(self) -> None:
         if self.sources.chosen_class and not self.others.places:
@@ -82,20 +106,21 @@ class AttackForm(QFrame):
             self._scroll_bar.setValue(self._scroll_bar.maximum())
 
     def _lay_out(self) -> None:
-        steps = {"Make": self.classifier, "see these photos": self.sources, "as": self.target}
-        steps["and leave these alone"] = self.others
-        fields = column(
-            *(column(label(words, "heading"), field, spacing=4) for words, field in steps.items()),
+        self._for_luta = (
+            titled("as", self.target),
+            titled("and leave these alone", self.others),
             self.options,
+        )
+        fields = column(
+            titled("Make", self.classifier, self.method),
+            titled("see these photos", self.sources),
+            *self._for_luta,
+            self.generator_options,
             STRETCH,
             spacing=9,
         )
-        fields.setContentsMargins(14, 14, 14, 0)
-        scroll = QScrollArea()
-        scroll.setWidgetResizable(True)
-        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroll.setWidget(frame(fields))
+        fields.setContentsMargins(14, 10, 14, 0)
+        scroll = scrolling(frame(fields))
         self._scroll_bar = QScrollBar()
         scroll.setVerticalScrollBar(self._scroll_bar)
         self._scroll_bar.rangeChanged.connect(self._keep_expert_settings_in_view)

@@ -6,10 +6,11 @@ from pathlib import Path
 from PyQt6.QtGui import QShowEvent
 from PyQt6.QtWidgets import QWidget
 
+from core.advfoolgen.records import GeneratorProgress
 from core.jobs import Progress
 from core.luta.estimate import Pace
 from core.luta.records import TrainingProgress
-from core.runs.store import Run
+from core.runs.store import GeneratorRun, Run
 from gui.attack.form import AttackForm
 from gui.attack.monitor import Monitor
 from gui.attack.saved_runs import SavedRuns
@@ -56,6 +57,15 @@ class AttackPage(QWidget):
         session, form = self._session, self.form
         if session.classifier is None:
             return
+        if kind := form.method.value:
+            settings = form.generator_options.settings(kind)
+            title = session.classifier.description.identity.title
+            self.monitor.show_blank(f"Training {settings.title}", title, of_generator=True)
+            places = form.sources.places
+            self._start(
+                "core.advfoolgen.training:train", session.model, session.device, places, settings, None
+            )
+            return
         with session.reporting_trouble():
             target = session.classifier.description.find(form.target.target)
             arguments = (
@@ -73,8 +83,10 @@ class AttackPage(QWidget):
 
     def resume(self) -> None:
         if run := self._session.run:
-            self.monitor.show_blank(run.manifest.title, f"Resuming at iteration {run.manifest.iteration:,}")
-            self._start("core.luta.training:resume", run.folder, self._session.device)
+            of_generator = isinstance(run, GeneratorRun)
+            self.monitor.show_blank(run.manifest.title, "Resuming", of_generator=of_generator)
+            job = f"core.{'advfoolgen' if of_generator else 'luta'}.training:resume"
+            self._start(job, run.folder, self._session.device)
 
     def harden(self) -> None:
         if self.training.busy:
@@ -92,7 +104,7 @@ class AttackPage(QWidget):
         self.training.run_in(self._session.training, job, *arguments)
 
     def _note_folder(self, progress: Progress) -> None:
-        if isinstance(progress, TrainingProgress):
+        if isinstance(progress, TrainingProgress | GeneratorProgress):
             self._training_in = progress.folder
 
     def _trained(self, run: Run) -> None:
@@ -139,6 +151,8 @@ class AttackPage(QWidget):
         form.train_button.setEnabled(not form.missing and not self.training.busy)
         if form.missing or classifier is None:
             form.hint.setText(form.missing)
+        elif form.method.value:
+            form.hint.setText("The time left shows once it starts.")
         elif self._pace:
             pictures = form.sources.count + form.others.count
             settings = form.options.choices.settings(classifier.description.side, pictures)

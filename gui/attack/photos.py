@@ -89,6 +89,12 @@ class PhotoZone(QFrame):
     def chosen_class(self) -> Label | None:
         return self.class_choice.value
 
+    def offer_classes(self, offered: bool) -> None:
+        """Whether a dataset stands for one of its classes, or for all."""
+        if offered != self._picks_a_class:
+            self._picks_a_class = offered
+            self._start_afresh()
+
     def add_places(self, places: Sequence[str]) -> None:
         if places:
             self.set_places(list(dict.fromkeys([*self.places, *places])))

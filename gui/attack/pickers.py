@@ -7,6 +7,8 @@ from PyQt6.QtCore import QStringListModel, Qt
 from PyQt6.QtWidgets import QComboBox, QCompleter, QLineEdit
 
 from core.classifiers.description import PAPER_CLASSIFIERS, Description, Label
+from core.classifiers.model_folder import known_classifiers
+from core.classifiers.own_code import permit
 from gui.session import Session
 
 
@@ -27,10 +29,9 @@ class ClassifierPicker(QComboBox):
         self._editor = QLineEdit()
         self.setLineEdit(self._editor)
         self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
-        self.addItems(PAPER_CLASSIFIERS.values())
         self.setAccessibleName("Classifier")
         self.setToolTip(
-            "The paper's four are listed. Type any other timm classifier's name, or a model folder."
+            "Or type a timm classifier's name, hf-hub:OWNER/NAME, a model folder or file.py:function."
         )
         self._names = _search(self)
         self.suggest([])
@@ -51,11 +52,15 @@ class ClassifierPicker(QComboBox):
 
     def _choose(self) -> None:
         text = self.currentText().strip()
-        by_title = {title.casefold(): name for name, title in PAPER_CLASSIFIERS.items()}
-        self._session.use_classifier(by_title.get(text.casefold(), text or self._session.model))
+        by_title = {title.casefold(): name for name, title in known_classifiers(self._session.model).items()}
+        # Only what was typed in full may start code: the current name may have come from a saved run.
+        self._session.use_classifier(by_title.get(text.casefold()) or permit(text) or self._session.model)
 
     def _show_current(self) -> None:
-        self.setEditText(PAPER_CLASSIFIERS.get(self._session.model, self._session.model))
+        known = known_classifiers(self._session.model)
+        self.clear()
+        self.addItems(known.values())
+        self.setCurrentIndex(list(known).index(self._session.model))
 
 
 class TargetPicker(QLineEdit):

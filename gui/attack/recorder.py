@@ -22,9 +22,11 @@ PROMPTS = (
 class ObjectRecorder(QDialog):
     recorded = pyqtSignal(object)  # the dataset's folder
 
-    def __init__(self, parent: QWidget) -> None:
+    def __init__(self, parent: QWidget, folder: Path | None = None) -> None:
+        """With a `folder`, it records the class of that name."""
         super().__init__(parent)
-        self.setWindowTitle("Record an object")
+        self._folder = folder
+        self.setWindowTitle(f"Record {folder.name if folder else 'an object'}")
         self.resize(820, 620)
         self._recording: Recording | None = None
         self.takes: list[list[Pixels]] = []
@@ -61,7 +63,7 @@ class ObjectRecorder(QDialog):
 
     def _save(self) -> None:
         training, testing = self.takes
-        self.working.call(lambda: save_recordings(training, testing))
+        self.working.call(lambda: save_recordings(training, testing, self._folder))
         self._refresh()
 
     def _worked(self, outcome: list[Pixels] | Path) -> None:

@@ -6,9 +6,11 @@ from PyQt6.QtCore import QSize
 from PyQt6.QtGui import QImage, QPixmap
 from PyQt6.QtWidgets import QFileDialog, QFrame, QInputDialog
 
+from core.advfoolgen.records import ATTACK
 from core.errors import FoolprintError
+from core.luta.records import Status
 from core.runs import ready_made, store
-from core.runs.manifest import Manifest
+from core.runs.manifest import GeneratorManifest, LutaManifest, Manifest
 from gui.session import Session
 from gui.tasks import Task
 from gui.widgets.basics import STRETCH, button, column, confirm, label, plain_tooltip, row
@@ -115,8 +117,10 @@ class SavedRuns(QFrame):
 
 
 def _caption(manifest: Manifest) -> str:
-    results = manifest.results
-    state = (
-        "stopped" if results is None else f"{results.fooling.value:.0%}" if results.fooling else "finished"
-    )
+    is_finished, fooling = manifest.status is not Status.UNFINISHED, None
+    if isinstance(manifest, LutaManifest):
+        is_finished, fooling = manifest.results is not None, manifest.results and manifest.results.fooling
+    elif isinstance(manifest, GeneratorManifest) and manifest.effects:
+        fooling = manifest.effects[ATTACK].error
+    state = f"{fooling.value:.0%}" if fooling else "finished" if is_finished else "stopped"
     return f"{manifest.title}\n{manifest.classifier.title} · {state}"

@@ -10,8 +10,8 @@ from PyQt6.QtWidgets import QFrame
 
 from core.attacks import Attack
 from core.classifiers.description import Label
-from core.classifiers.verdicts import Verdict, top_guesses
-from core.images.pixels import prepare
+from core.classifiers.verdicts import Aim, Verdict, top_guesses
+from core.images.pixels import thumbnail_of
 from core.jobs import Job, Progress
 from gui.images import to_qimage
 from gui.session import Picture, RemoteClassifier, Session
@@ -30,17 +30,26 @@ SETTLE_MILLISECONDS = 250
 class Marked(Progress):
     thumbnail: QImage
     label: Label | None
+    aim: Aim | None
 
 
 def mark(
-    pictures: Sequence[Picture], attack: Attack, strength: float, classifier: RemoteClassifier | None
+    pictures: Sequence[Picture], attack: Attack | None, strength: float, classifier: RemoteClassifier | None
 ) -> Job[None]:
     for place, picture in enumerate(pictures):
-        attacked, seen = attack.example(picture.pixels, strength).adversarial, None
-        if classifier:
+        example = attack.example(picture.pixels, strength) if attack and attack.has(picture.pixels) else None
+        attacked, seen = example.adversarial if example else picture.pixels, None
+        if classifier and example:
             seen = top_guesses(classifier.predict(attacked[None])[0], classifier.description, 1)[0].label
-        thumbnail = to_qimage(prepare(attacked, SIDE * DETAIL))
-        yield Marked("Classifying", place, len(pictures), thumbnail=thumbnail, label=seen)
+        thumbnail = to_qimage(thumbnail_of(attacked, SIDE * DETAIL))
+        yield Marked(
+            "Classifying",
+            place,
+            len(pictures),
+            thumbnail=thumbnail,
+            label=seen,
+            aim=example.aim if example else None,
+        )
 
 
 class Gallery(QFrame):
@@ -69,7 +78,7 @@ class Gallery(QFrame):
         session.pictures_changed.connect(self._list)
         session.example_changed.connect(self._select_current)
         session.example_changed.connect(self._mark_if_outdated)
-        session.classifier_changed.connect(self._mark_if_outdated)
+        session.judge_changed.connect(self._mark_if_outdated)
         self.setProperty("role", "card")
         self.setLayout(
             column(
@@ -114,7 +123,7 @@ class Gallery(QFrame):
         self.tally.setText("")
 
     def _mark_if_outdated(self) -> None:
-        wanted = (self._session.strength, self._session.judge, self._session.refined)
+        wanted = (self._session.strength, self._session.judge, self._session.attack)
         if self.isVisible() and wanted != self._marked_for:
             first = self._marked_for is None
             self._forget_marks()
@@ -123,11 +132,10 @@ class Gallery(QFrame):
 
     def _mark_all(self) -> None:
         session = self._session
-        if session.attack:
-            self.marking.run(mark(session.pictures, session.attack, session.strength, session.judge))
+        self.marking.run(mark(session.pictures, session.attack, session.strength, session.judge))
 
     def _show_mark(self, marked: Marked) -> None:
-        place, aim = int(marked.done), self._session.aim
+        place, aim = int(marked.done), marked.aim and self._session.fitting(marked.aim)
         item, thumbnail = self.grid.entry(place), QPixmap.fromImage(marked.thumbnail)
         if marked.label and aim:
             verdict = self.verdicts[place] = aim.judge(marked.label)
@@ -141,7 +149,6 @@ class Gallery(QFrame):
             item.setToolTip(plain_tooltip(f"{name}\n{VERDICT_WORDS[verdict]}: {marked.label.name}"))
             counts = list(self.verdicts.values())
             parts = [f"{words}: {counts.count(each)}" for each, words in VERDICT_WORDS.items()]
-            self.tally.setText(
-                " · ".join(parts + ["some refined, not universal"] * bool(self._session.refined))
-            )
+            parts = parts if aim.target else parts[:2]
+            self.tally.setText(" · ".join(parts + ["some refined, not universal"] * self._session.refined))
         item.setIcon(untinted(thumbnail))

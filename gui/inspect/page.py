@@ -11,18 +11,21 @@ from PyQt6.QtGui import QDragEnterEvent, QDropEvent, QGuiApplication, QImage, QK
 from PyQt6.QtWidgets import QMenu, QSizePolicy, QStackedWidget
 
 from core.attacks import PAPER_MAGNIFICATION, Example, magnify
+from core.baselines.rivals import Rival
 from core.classifiers.verdicts import Guess, top_guesses
 from core.images.folders import find_pictures, no_pictures_in
 from core.images.pixels import Pixels
 from core.images.reading import read_pictures, write_png
+from core.runs.store import LutaRun
 from core.runs.summary import fooling_in_words
 from gui.images import from_qimage
+from gui.inspect.attack_bar import AttackBar
 from gui.inspect.gallery import Gallery
 from gui.inspect.zoom import ZoomView, link
-from gui.session import Added, Picture, Session
+from gui.session import Added, Session
 from gui.tasks import Task
 from gui.theme import VERDICT_WORDS
-from gui.widgets.basics import STRETCH, button, card, column, frame, label, row
+from gui.widgets.basics import STRETCH, button, card, column, frame, label, plain_tooltip, row
 from gui.widgets.files import ask_for_pictures, ask_where_to_save, local_paths
 from gui.widgets.painted import GuessBars
 from gui.widgets.sliders import NamedSlider, strength_slider
@@ -49,7 +52,7 @@ class InspectPage(QStackedWidget):
         super().__init__()
         self._session = session
         self._example: Example | None = None
-        self._classified: tuple[Picture | None, object] = (None, None)
+        self._classified: object = None
         self.views = {name: ZoomView() for name in VIEWS}
         link(list(self.views.values()))
         self.title, self.verdict = label(role="title"), label(role="heading")
@@ -63,7 +66,7 @@ class InspectPage(QStackedWidget):
         self.magnification = NamedSlider(
             "Magnification", 1, 40, PAPER_MAGNIFICATION, lambda times: f"{times}×", "Only this view changes"
         )
-        self.gallery = Gallery(session)
+        self.gallery, self.attack_bar = Gallery(session), AttackBar(session)
         self.classifying, self.reading = Task(self), Task(self)
         self._lay_out(go_to)
 
@@ -78,19 +81,19 @@ class InspectPage(QStackedWidget):
             task.failed.connect(session.trouble)
         session.run_changed.connect(self._introduce_run)
         session.example_changed.connect(self._refresh)
-        session.classifier_changed.connect(self._refresh)
+        session.judge_changed.connect(self._refresh)
         self._read_pixel(-1, -1)
 
     def add_places(self, places: Sequence[str]) -> None:
-        if places and (run := self._session.run):
-            self.reading.call(lambda: read_dropped(places, run.manifest.classifier.side), keep_previous=True)
+        if places and (side := self._session.side):
+            self.reading.call(lambda: read_dropped(places, side), keep_previous=True)
 
     def paste(self) -> None:
         if clipboard := QGuiApplication.clipboard():
             self._take(clipboard.mimeData())
 
     def export(self, view: str) -> None:
-        if (picture := self._session.picture) is None:
+        if (picture := self._session.picture) is None or self._example is None:
             return
         pixels = self._pixels()[view]
         if path := ask_where_to_save(self, "Export PNG", f"{Path(picture.name).stem}-{view}.png"):
@@ -101,7 +104,7 @@ class InspectPage(QStackedWidget):
         if (
             event
             and (data := event.mimeData())
-            and self._session.run
+            and self._session.side
             and (local_paths(data) or data.hasImage())
         ):
             event.acceptProposedAction()
@@ -113,8 +116,8 @@ class InspectPage(QStackedWidget):
     def _take(self, data: QMimeData | None) -> None:
         if paths := local_paths(data):
             self.add_places(paths)
-        elif data and data.hasImage() and (run := self._session.run):
-            image, side = QImage(data.imageData()), run.manifest.classifier.side
+        elif data and data.hasImage() and (side := self._session.side):
+            image = QImage(data.imageData())
             self.reading.call(
                 lambda: ([Added("Pasted picture", from_qimage(image, side))], []), keep_previous=True
             )
@@ -125,29 +128,44 @@ class InspectPage(QStackedWidget):
         pictures, remarks = added
         if pictures:
             self._session.add_pictures(pictures)
+            if self._session.run is None and self._session.rival is None:
+                self._session.set_rival(Rival.FGSM)
         self._session.trouble.emit(" ".join(remarks[:4]))
 
     def _introduce_run(self) -> None:
         if run := self._session.run:
             source = run.manifest.title.partition(" → ")[0] if run.is_ready_made else "source"
-            figures = fooling_in_words(run.manifest)
+            figures = fooling_in_words(run.manifest) if isinstance(run, LutaRun) else ""
             self.no_picture.words.setText(f"Drop or paste any {source} photo to attack.")
             self.no_picture.detail.setText(figures)
             self.about.setText(f"Ready-made: {run.manifest.title}. {figures} Drop in your own {source}.")
-            self.about.setVisible(run.is_ready_made)
+        self._refresh()
 
     def _refresh(self) -> None:
         session = self._session
         self._example = example = session.example
-        self.setCurrentIndex(2 if example else 1 if session.run else 0)
-        subject = (session.picture, session.judge)
+        self.setCurrentIndex(2 if session.picture else 1 if session.run else 0)
+        self.about.setVisible(bool(session.run and session.run.is_ready_made and not session.rival))
+        subject = (session.picture, session.judge, session.rival)
         only_strength_changed, self._classified = subject == self._classified, subject
         if not only_strength_changed:
             self.classifying.abandon()
             self._show_guesses(((), ()))
-        if example is None or session.picture is None:
+        if session.picture is None:
             return
         self.title.setText(session.picture.name + ("" if session.picture.unseen else " (used in training)"))
+        if example is None:
+            self.classifying.abandon()
+            self._show_guesses((self.clean_bars.guesses, ()))
+            self._adversarial_heading.setText("Being made…" if session.attack else "Not made yet")
+            if not only_strength_changed:  # else the last one stays, so that a slider does not flicker
+                blank = np.full_like(session.picture.pixels, 128)
+                for view, pixels in zip(
+                    self.views.values(), (session.picture.pixels, blank, blank), strict=True
+                ):
+                    view.show_pixels(pixels)
+                self.size_of_change.setText("")
+            return
         self._adversarial_heading.setText("Refined, not universal" if example.refined else "Adversarial")
         self._draw()
         if judge := session.judge:
@@ -173,6 +191,7 @@ class InspectPage(QStackedWidget):
             self.size_of_change.setText(
                 f"l-inf {np.abs(change).max():.0f} · l2 {np.sqrt((change**2).sum()):,.0f}"
             )
+            self.size_of_change.setToolTip(plain_tooltip(self._example.made_by))
 
     def _show_guesses(self, guesses: tuple[Sequence[Guess], Sequence[Guess]]) -> None:
         (clean, adversarial), aim = guesses, self._session.aim
@@ -221,17 +240,13 @@ class InspectPage(QStackedWidget):
         for panel in panels:  # equal widths, whatever their text
             panel.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         sides = row(*((panel, 1) for panel in panels), spacing=10)
-        self.addWidget(
-            EmptyPage(
-                "mdi6.magnify",
-                "Train or open an attack to see what it changes.",
-                "Go to Attack",
-                partial(go_to, "Attack"),
-            )
-        )
+        words = "Train or open an attack to see what it changes."
+        no_run = EmptyPage("mdi6.magnify", words, "Go to Attack", partial(go_to, "Attack"))
+        no_run.detail.setText("Or drop a photo here, to try the attacks that need no training.")
+        self.addWidget(no_run)
         self.no_picture = EmptyPage("mdi6.image-plus-outline", "", "Add pictures…", add)
         self.addWidget(self.no_picture)
         self.print_button = button("Print it", partial(go_to, "Print"), icon="mdi6.printer-outline")
         self.live_button = button("Try it live", partial(go_to, "Live"), "primary", "mdi6.webcam")
         top = row((self.title, 1), add_button, export, self.print_button, self.live_button)
-        self.addWidget(frame(column(top, self.about, (sides, 1), self.gallery, margin=12)))
+        self.addWidget(frame(column(top, self.about, self.attack_bar, (sides, 1), self.gallery, margin=12)))

@@ -6,9 +6,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from PyQt6.QtCore import Qt, QTimer
+from PyQt6.QtCore import QTimer
 from PyQt6.QtGui import QShowEvent
-from PyQt6.QtWidgets import QFileDialog, QScrollArea, QSizePolicy, QWidget
+from PyQt6.QtWidgets import QFileDialog, QSizePolicy, QWidget
 
 from core.errors import FoolprintError
 from core.experiments.experiment import Experiment
@@ -16,12 +16,12 @@ from core.experiments.study import Study, completed, create_study, delete_study,
 from core.experiments.sweep import SweepProgress
 from core.files import unused_path
 from core.jobs import Progress
-from gui.attack.monitor import Curves
 from gui.lab.form import SetupForm
 from gui.lab.results import Results
 from gui.session import Session
 from gui.tasks import Task, describe
-from gui.widgets.basics import STRETCH, Choice, button, card, column, confirm, frame, label, row
+from gui.widgets.basics import STRETCH, Choice, button, card, column, confirm, frame, label, row, scrolling
+from gui.widgets.curves import Curves
 from gui.widgets.painted import PictureView
 from gui.widgets.status import TaskProgress
 
@@ -134,7 +134,7 @@ class Bench(QWidget):
         study, self._running = self._running, None
         self._live.hide()
         self.doing.hide()
-        if study and study is self._created and len(study.unfinished) == len(study.cells):
+        if study and study is self._created and study.is_empty:
             with suppress(FoolprintError, OSError):  # it holds nothing, and the form has its set-up
                 delete_study(study)
         self._list_studies(self.studies.value)
@@ -173,12 +173,7 @@ class Bench(QWidget):
             self._list_studies(None)
 
     def _lay_out(self, go_back: Callable[[], None]) -> None:
-        scroll = QScrollArea()
-        scroll.setWidgetResizable(True)
-        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroll.setWidget(self.form)
-        left = card((scroll, 1), row((self.hint, 1), self.run_button))
+        left = card((scrolling(self.form), 1), row((self.hint, 1), self.run_button))
         left.setFixedWidth(330)
         self.pattern.setFixedWidth(130)
         self._live = frame(row(self.pattern, (self.curves, 1)))

@@ -8,19 +8,20 @@ from typing import Any
 from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QLineEdit, QPlainTextEdit, QSpinBox, QWidget
 
-from core.classifiers.description import PAPER_CLASSIFIERS, title_of
+from core.classifiers.description import title_of
+from core.classifiers.model_folder import known_classifiers
 from core.errors import FoolprintError
 from core.experiments import paper
 from core.experiments.experiment import Experiment
 from core.experiments.setup import MAX_REPEATS, Pair, Setup
 from core.luta.settings import MAX_ITERATIONS, Effort, Norm, Recipe
 from core.runs import ready_made
-from core.runs.manifest import Manifest
-from core.runs.store import list_ready_made, list_runs
+from core.runs.manifest import LutaManifest
+from core.runs.store import GeneratorRun, list_ready_made, list_runs
 from gui.attack.downloads import DatasetOffer
 from gui.attack.photos import PhotoZone
 from gui.session import Session
-from gui.widgets.basics import STRETCH, Choice, button, column, frame, label, row
+from gui.widgets.basics import STRETCH, Choice, button, column, frame, label, row, titled
 from gui.widgets.painted import PictureView
 from gui.widgets.ticks import Ticks
 
@@ -40,6 +41,7 @@ class SetupForm(QWidget):
         super().__init__()
         self._session = session
         self._experiment: Experiment[Any, Any] | None = None
+        self._model = ""  # the current one, when the classifiers were last listed
         self.models, self.runs, self.norms = Ticks[str](), Ticks[str](), Ticks[Norm]()
         self.data = PhotoZone(session, "A folder of class folders")
         self.others = PhotoZone(session, "Photos of anything else")
@@ -73,8 +75,10 @@ class SetupForm(QWidget):
                 and not (self._is_of_the_current_attack and name in ("models", "runs"))
             )
         self._question.setText(experiment.question)
-        models = {name: title_of(name) for name in (*PAPER_CLASSIFIERS, session.model)}
-        self.models.offer(models, self.models.ticked or [session.model])
+        models = known_classifiers(session.model)
+        kept = self.models.ticked if session.model == self._model else ()
+        self.models.offer(models, kept or [session.model])
+        self._model = session.model
         self.norms.offer({Norm.LINF: "l-inf", Norm.L2: "l2"}, defaults.norms)
         if self._fields["runs"].isVisibleTo(self):
             self.runs.offer(self._attacks(), self._current_run)
@@ -125,7 +129,7 @@ class SetupForm(QWidget):
         return {
             ready_made.portable(folder): f"{manifest.title} ({manifest.classifier.title})"
             for folder, manifest in (*current, *list_runs(), *list_ready_made())
-            if isinstance(manifest, Manifest)
+            if isinstance(manifest, LutaManifest)
         }
 
     def _start_from_the_current_run(self) -> None:
@@ -137,6 +141,9 @@ class SetupForm(QWidget):
             or self.data.places
             or self.others.places
         ):
+            return
+        if isinstance(run, GeneratorRun):
+            self.data.set_places([place for place in run.manifest.inputs.sources if Path(place).exists()])
             return
         inputs, aim = run.manifest.inputs, run.manifest.aim
         self.others.set_places([place for place in inputs.others if Path(place).exists()])
@@ -159,16 +166,12 @@ class SetupForm(QWidget):
         self.changed.emit()
 
     def _lay_out(self) -> dict[str, QWidget]:
-        def titled(title: str, field: QWidget, *beside: QWidget) -> QWidget:
-            field.setAccessibleName(title)
-            return frame(column(row(label(title, "heading"), STRETCH, *beside), field, spacing=4))
-
         def filler(editor: QPlainTextEdit, text: str, lines: Sequence[object]) -> QWidget:
             editor.setFixedHeight(76)
             editor.setTabChangesFocus(True)
             return button(text, lambda: editor.setPlainText("\n".join(map(str, lines))), "link")
 
-        fields = {
+        fields: dict[str, QWidget] = {
             "runs": titled("Attacks", self.runs),
             "models": titled("Classifiers", self.models),
             "data": titled("Dataset", self.data),

@@ -10,9 +10,9 @@ from core.experiments.catalogue import EXPERIMENTS
 from gui.lab.bench import Bench
 from gui.lab.eraser import Eraser
 from gui.session import Session
-from gui.widgets.basics import STRETCH, button, column, frame, label
+from gui.widgets.basics import STRETCH, button, column, frame, label, scrolling
 
-COLUMNS = 4
+COLUMNS = 5
 
 
 class LabPage(QStackedWidget):
@@ -22,20 +22,19 @@ class LabPage(QStackedWidget):
         self.cards: dict[str, QPushButton] = {}
         self._bench: Bench | None = None
         self._eraser: Eraser | None = None
-        from_the_paper, of_the_attack = QGridLayout(), QGridLayout()
+        from_the_paper, of_the_attack, advfoolgen = QGridLayout(), QGridLayout(), QGridLayout()
         question = "Which part of the pattern does the work?"
         self._add_card(of_the_attack, "eraser", ("Erase and filter", question, ""), self._open_eraser)
         for name, each in EXPERIMENTS.items():
-            grid, words = (
-                from_the_paper if each.origin else of_the_attack,
-                (each.title, each.question, each.origin),
-            )
+            grid = advfoolgen if each.section else from_the_paper if each.origin else of_the_attack
+            words = each.title, each.question, each.origin
             self._add_card(grid, name, words, partial(self._open_experiment, name))
         sections = (
             *(label("Why the current attack works", "title"), of_the_attack),
             *(label("The LUTA paper's experiments", "title"), from_the_paper),
+            *(label("The AdvFoolGen paper's", "title"), advfoolgen),
         )
-        self.addWidget(frame(column(*sections, STRETCH, spacing=12, margin=16)))
+        self.addWidget(scrolling(frame(column(*sections, STRETCH, spacing=10, margin=16))))
 
     # Both are built on first use, which keeps them out of the launch.
     @property
@@ -68,7 +67,7 @@ class LabPage(QStackedWidget):
         title, question, origin = words
         card = self.cards[name] = button("", action, "tile")
         card.setAccessibleName(title)
-        card.setMinimumHeight(126 if origin else 104)
+        card.setMinimumHeight(132 if origin else 104)
         card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         lines = (
             label(title, "heading", wrap=True),
@@ -77,5 +76,7 @@ class LabPage(QStackedWidget):
         )
         for line in lines:
             line.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        card.setLayout(column(*lines[:2], STRETCH, lines[2], spacing=3, margin=12))
+        card.setLayout(column(*lines[:2], STRETCH, lines[2], spacing=3, margin=10))
+        for place in range(COLUMNS):
+            grid.setColumnStretch(place, 1)
         grid.addWidget(card, *divmod(grid.count(), COLUMNS))

@@ -26,6 +26,7 @@ from gui.live.verdict import VerdictPanel
 from gui.session import Session
 from gui.sheets import Sheets
 from gui.widgets.basics import STRETCH, Choice, button, column, frame, label, row
+from gui.widgets.defences import DefenceSwitches
 from gui.widgets.status import TaskProgress
 
 
@@ -82,7 +83,7 @@ class LivePage(QWidget):
         self.presenter.toggled.connect(self._arrange)
         self.check_button.toggled.connect(self._check)
         for changed in (
-            session.classifier_changed,
+            session.judge_changed,
             session.loading.ended,
             self.mode.currentIndexChanged,
             self.correct_colour.toggled,
@@ -100,7 +101,9 @@ class LivePage(QWidget):
     def _judge(self) -> Judge:
         if (classifier := self._session.classifier) is None:
             raise FoolprintError("There is no classifier yet. Choose one on the Attack page.")
-        return Judge(classifier.description, classifier.predict, self.correct_colour.isChecked())
+        return Judge(
+            classifier.description, classifier.predict, self.correct_colour.isChecked(), classifier.defences
+        )
 
     def _renew_reader(self) -> None:
         self._reader = self._judge().reader(self.mode.value) if self._session.classifier else None
@@ -206,7 +209,8 @@ class LivePage(QWidget):
         trial_button = button("Trial  ", icon="mdi6.clipboard-check-outline")
         trial_button.setMenu(self.trial_menu)
         self.mode.setMinimumWidth(150)
-        ways = (trial_button, self.check_button, self.present_button)
+        self.defences = DefenceSwitches(self._session)
+        ways = (self.defences, trial_button, self.check_button, self.present_button)
         self._settings = frame(row(self.mode, self.correct_colour, STRETCH, *ways))
         self.stream.video.setLayout(
             column((frame(row()), 3), row(STRETCH, self.rehearse_button, STRETCH), STRETCH)

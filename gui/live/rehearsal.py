@@ -53,6 +53,8 @@ class RehearsalControls(QFrame):
         self._hold_up()
 
     def _hold_up(self) -> None:
+        if self._following:
+            self._sheets.have_made()
         pages = self._sheets.pages if self._following else None
         self.turn_button.setEnabled(len(pages or ()) > 1)
         if pages is not None:

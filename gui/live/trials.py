@@ -42,7 +42,7 @@ class Trials(QObject):
         self.strip.finished.connect(self._finished)
         self.scoring.succeeded.connect(self._scored)
         self.scoring.failed.connect(session.trouble)
-        session.classifier_changed.connect(self.strip.finish)  # one trial, one classifier
+        session.judge_changed.connect(self.strip.finish)  # one trial, one classifier
 
     def start(self, judge: Judge, mode: Mode, rehearsal: RehearsalCamera | None, *, record: bool) -> None:
         """Of the Print page's pictures. With no attack open, of whatever marked sheets are shown."""
@@ -81,7 +81,9 @@ class Trials(QObject):
             self._score(path, judge, mode)
 
     def _prints(self) -> list[Print]:
-        return prints_of(self._sheets.examples, self._session.attack) if self._session.attack else []
+        if not self._sheets.have_made():
+            raise FoolprintError("The Print page's pictures are still being made. Try again in a moment.")
+        return prints_of(self._sheets.examples)
 
     def show_last(self) -> None:
         """The trial itself is kept, so that its results are never lost with a dialog or a worker."""
@@ -94,7 +96,9 @@ class Trials(QObject):
 
     def _score(self, place: Path, judge: Judge, mode: Mode) -> None:
         prints = self._prints()
-        self.scoring.run(score_files(place, judge, mode, prints, prints[0].aim if prints else None))
+        self.scoring.run(
+            score_files(place, judge, mode, prints, self._session.aim if self._session.can_refine else None)
+        )
 
     def _finished(self, trial: Trial) -> None:
         self.toggled.emit()

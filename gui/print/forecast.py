@@ -8,6 +8,7 @@ from PyQt6.QtWidgets import QFrame
 from capture.forecast import Forecast, forecast
 from capture.trials.scoring import Judge
 from core.luta.settings import Recipe
+from core.runs.store import LutaRun
 from gui.session import Session
 from gui.sheets import Sheets
 from gui.tasks import Task
@@ -51,7 +52,7 @@ class ForecastCard(QFrame):
     def _start(self) -> None:
         classifier, attack, sheets = self._session.judge, self._session.attack, self._sheets
         if classifier and attack and sheets.examples:
-            judge = Judge(classifier.description, classifier.predict)
+            judge = Judge(classifier.description, classifier.predict, defences=classifier.defences)
             self.forecasting.run(forecast(sheets.examples, attack, sheets.options, judge))
 
     def _say(self, detail: str) -> None:
@@ -73,9 +74,13 @@ class ForecastCard(QFrame):
 
     def _offer_help(self, *, doubtful: bool) -> None:
         run = self._session.run
-        self.refine_button.setVisible(doubtful and self._session.refined is None)
+        is_luta = self._session.can_refine
+        self.refine_button.setVisible(doubtful and is_luta and not self._session.refined)
         self.harden_button.setVisible(
-            doubtful and run is not None and run.manifest.settings.recipe is not Recipe.PRINT
+            doubtful
+            and is_luta
+            and isinstance(run, LutaRun)
+            and run.manifest.settings.recipe is not Recipe.PRINT
         )
         if self.property("role") != (role := "warning" if doubtful else "card"):
             self.setProperty("role", role)

@@ -66,13 +66,13 @@ class PrintPage(QStackedWidget):
 
         self.sending.succeeded.connect(lambda: self.outcome.setText(self._when_sent))
         self.sending.failed.connect(session.trouble)
-        for changed in (self.sending.began, self.sending.ended, session.refining.ended):
+        for changed in (self.sending.began, self.sending.ended, session.crafting.ended):
             changed.connect(self._enable_buttons)
         for choice in (self.how_many, self.arrangement, self.paper):
             choice.currentIndexChanged.connect(self._choose)
         self.with_clean.toggled.connect(self._choose)
         self.refine.clicked.connect(session.set_refining)
-        for changed in (sheets.changed, session.classifier_changed):
+        for changed in (sheets.changed, session.judge_changed):
             changed.connect(self._refresh)
         self._choose()
 
@@ -109,6 +109,8 @@ class PrintPage(QStackedWidget):
 
     def hideEvent(self, event: QHideEvent | None) -> None:
         self.forecast.cancel()
+        if not self._session.refined:  # or a slow rival would go on making pictures that nobody looks at
+            self._session.craft_for_printing(())
 
     @property
     def _stem(self) -> str:
@@ -122,31 +124,34 @@ class PrintPage(QStackedWidget):
     def _refresh(self) -> None:
         session = self._session
         self.setCurrentIndex(int(session.picture is not None))
-        self.refine.setChecked(session.refined is not None)
+        self.refine.setChecked(session.refined)
+        self.refine.setVisible(session.can_refine)
         self.refine.setText(
             "Refine for this picture" if self.how_many.value == 1 else "Refine for each picture"
         )
         if not (self.isVisible() and session.picture):
             return
         self.outcome.setText("")
-        if session.refine_missing(self._sheets.pictures):
+        if not self._sheets.have_made():
             self.forecast.cancel()
         else:
             self.forecast.renew()
         self._enable_buttons()
         with session.reporting_trouble():
-            self._turn_to(min(self._shown, len(self._sheets.pages) - 1))
+            self._turn_to(max(0, min(self._shown, len(self._sheets.pages) - 1)))
 
     def _turn_to(self, index: int) -> None:
         pages, self._shown = self._sheets.pages, index
-        self.preview.show_page(pages[index])
-        self.page_number.setText(f"Page {index + 1} of {len(pages)}")
+        self.preview.show_page(pages[index] if pages else Page(self.paper.value, (), ()))
+        self.page_number.setText(f"Page {index + 1} of {len(pages)}" if pages else "")
         self.back.setEnabled(index > 0)
         self.forward.setEnabled(index < len(pages) - 1)
 
     def _enable_buttons(self) -> None:
+        attack, cleans = self._session.crafting.attack, [each.pixels for each in self._sheets.pictures]
+        is_ready = self._session.attack is not None and not (attack and attack.missing(cleans))
         for each in (self.print_button, self.pdf_button, self.screen_button, self.phone_button):
-            each.setEnabled(not (self.sending.busy or self._session.refining.busy))
+            each.setEnabled(is_ready and not self.sending.busy)
 
     def _lay_out(self, go_to_attack: Callable[[], None]) -> None:
         options = card(
@@ -156,7 +161,7 @@ class PrintPage(QStackedWidget):
             ),
             strength_slider(self._session),
             self.refine,
-            TaskProgress(self._session.refining, "Refining"),
+            TaskProgress(self._session.crafting, "Working"),
             STRETCH,
             self.outcome,
             TaskProgress(self.sending),

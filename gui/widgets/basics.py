@@ -6,7 +6,17 @@ from typing import Generic, TypeVar
 
 import qtawesome
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QBoxLayout, QComboBox, QFrame, QLabel, QLayout, QMessageBox, QPushButton, QWidget
+from PyQt6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QLabel,
+    QLayout,
+    QMessageBox,
+    QPushButton,
+    QScrollArea,
+    QWidget,
+)
 
 from gui.theme import GREY
 
@@ -68,6 +78,20 @@ def frame(layout: QLayout, role: str = "") -> QFrame:
 
 def card(*parts: Part, spacing: int = 8) -> QFrame:
     return frame(column(*parts, spacing=spacing, margin=14), "card")
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    area = QScrollArea()
+    area.setWidgetResizable(True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setWidget(content)
+    return area
+
+
+def titled(title: str, field: QWidget, *beside: QWidget) -> QFrame:
+    field.setAccessibleName(title)
+    return frame(column(row(label(title, "heading"), STRETCH, *beside), field, spacing=4))
 
 
 def _box(direction: QBoxLayout.Direction, parts: tuple[Part, ...], spacing: int, margin: int) -> QBoxLayout:

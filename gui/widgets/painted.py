@@ -14,6 +14,7 @@ from gui.theme import ACCENT, GREY, VERDICT_COLOURS, VERDICT_ICONS, VERDICT_WORD
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+CRISP_FROM = 2  # enlarged further than this, a picture shows its pixels as blocks
 UNSURE = 0.15  # below this, the best label is one of many
 
 
@@ -75,7 +76,8 @@ class PictureView(QWidget):
                 painter.setPen(QColor(GREY))
                 painter.drawText(box, Qt.AlignmentFlag.AlignCenter, self._placeholder)
             else:
-                painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+                is_small = box.width() * self.devicePixelRatioF() > CRISP_FROM * self._image.width()
+                painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, not is_small)
                 painter.drawImage(box, self._image)
 
 

@@ -35,7 +35,9 @@ ATTACK = SimpleNamespace(
 def example(name):
     clean = read_picture(sample_path(name), SIDE)
     change = np.random.default_rng(0).choice([-15, 15], clean.shape)
-    return Example(clean, (clean + change).clip(0, 255).astype(np.uint8), "noise", refined=name == "cat")
+    return Example(
+        clean, (clean + change).clip(0, 255).astype(np.uint8), "noise", ATTACK.aim, refined=name == "cat"
+    )
 
 
 def sheet(*names, paper=Paper.A4, with_clean=True):
@@ -118,7 +120,7 @@ def test_a_hand_held_pair_is_read_near_far_and_tilted(distance, angle):
 def test_a_large_photo_is_cropped_without_aliasing():
     stripes = np.zeros((700, 700, 3), np.uint8)
     stripes[:, ::2] = 255
-    [page] = marked_layout([("a", Example(stripes, stripes, ""))], ATTACK, Paper.A4)
+    [page] = marked_layout([("a", Example(stripes, stripes, "", ATTACK.aim))], ATTACK, Paper.A4)
     pictures = find(rasterise(page, 4000 / 297)).pictures
     assert len(pictures) == 2
     assert all(picture.crop[2:-2, 2:-2].std() < 12 for picture in pictures)

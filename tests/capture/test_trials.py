@@ -45,10 +45,19 @@ def colour(letter, shade=0):
 def prints(*digital):
     """Each is a name and its clean and adversarial colours on screen."""
     examples = [
-        (name, Example(colour(clean, shade), colour(attacked, shade), "a budget of 9", refined=name == "b"))
+        (
+            name,
+            Example(
+                colour(clean, shade),
+                colour(attacked, shade),
+                "a budget of 9",
+                ATTACK.aim,
+                refined=name == "b",
+            ),
+        )
         for shade, (name, (clean, attacked)) in enumerate(digital)
     ]
-    return prints_of(examples, ATTACK)
+    return prints_of(examples)
 
 
 def sheet_of(each):

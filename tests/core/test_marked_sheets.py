@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.attacks import Example
-from core.classifiers.description import Identity, Label
+from core.classifiers.description import Description, Identity, Label
 from core.classifiers.verdicts import Aim
 from core.errors import FoolprintError
 from core.images.pixels import prepare
@@ -23,7 +23,7 @@ from core.sheets.raster import rasterise
 CLASSIFIER = Identity("toy", "ab" * 32, 16)
 ATTACK = SimpleNamespace(classifier=CLASSIFIER, aim=Aim((Label(291, "lion"),), Label(365, "orangutan")))
 RAMP = np.arange(16 * 16 * 3).reshape(16, 16, 3).astype(np.uint8)
-EXAMPLE = Example(RAMP, RAMP ^ 8, "LUTA, η = 15")
+EXAMPLE = Example(RAMP, RAMP ^ 8, "LUTA, η = 15", ATTACK.aim)
 
 indices = st.integers(0, MAX_CLASS_INDEX)
 codes = st.builds(
@@ -32,7 +32,8 @@ codes = st.builds(
     target=st.none() | indices,
     source=st.lists(indices, max_size=5).map(tuple),
     refined=st.booleans(),
-    classifier_tag=st.integers(0, 2**16 - 1),
+    classifier_tag=st.integers(0, 255),
+    names_tag=st.integers(0, 255),
 )
 
 
@@ -114,12 +115,23 @@ def test_blank_and_random_cells_are_no_code():
 
 def test_a_code_describes_its_example_and_classifier():
     cats = Aim(tuple(Label(index, "cat") for index in (285, 281, 282, 283, 284, 287)), None)
-    refined = dataclasses.replace(EXAMPLE, adversarial=RAMP ^ 4, refined=True)
-    code = SheetCode.of(refined, SimpleNamespace(classifier=CLASSIFIER, aim=cats))
+    refined = dataclasses.replace(EXAMPLE, adversarial=RAMP ^ 4, aim=cats, refined=True)
+    code = SheetCode.of(refined, ATTACK)
     assert (code.source, code.target, code.refined) == ((285, 281, 282, 283, 284), None, True)
     assert code.print_id != SheetCode.of(EXAMPLE, ATTACK).print_id
     assert code.made_for(dataclasses.replace(CLASSIFIER, name="moved/elsewhere"))
     assert not code.made_for(dataclasses.replace(CLASSIFIER, weights_sha256="cd" * 32))
+
+
+def test_a_sheets_indices_are_not_read_as_another_classifiers_classes():
+    def classes(*names):
+        return Description(Identity("other", "cd" * 32, 16), tuple((name,) for name in names))
+
+    pets = classes("cat", "dog")
+    aim = Aim((pets.label(0),), pets.label(1))
+    code = SheetCode.of(dataclasses.replace(EXAMPLE, aim=aim), ATTACK)
+    assert code.aim_for(classes("cat", "dog", "fish")) == aim
+    assert code.aim_for(classes("tench", "goldfish")) is None and code.aim_for(classes("cat")) is None
 
 
 def test_sheets_already_printed_stay_readable():

@@ -15,7 +15,7 @@ AIM = Aim((Label(0, "tabby"), Label(1, "Persian")), Label(2, "guacamole"))
 
 def scorer(aim=AIM):
     """Each "picture" is its clean label and its label under attack."""
-    attack = SimpleNamespace(aim=aim, example=lambda pair: Example(pair, pair[::-1], ""))
+    attack = SimpleNamespace(aim=aim, example=lambda pair: Example(pair, pair[::-1], "", aim))
     return Scorer(attack, lambda pairs: np.eye(5)[pairs[:, 0]])
 
 
@@ -48,10 +48,10 @@ def test_the_default_view_is_the_papers():
 
 def test_one_rule_says_whether_an_attack_fits_a_classifier():
     attack = SimpleNamespace(classifier=Identity("a", "1", 224))
-    assert misfit(attack, Identity("moved/a", "1", 224)) is None
-    assert "other weights" in misfit(attack, Identity("a", "2", 224)).explanation
-    assert misfit(attack, Identity("b", "2", 224)).usable
-    assert not misfit(attack, Identity("b", "2", 299)).usable
+    assert misfit(attack.classifier, Identity("moved/a", "1", 224)) is None
+    assert "other weights" in misfit(attack.classifier, Identity("a", "2", 224)).explanation
+    assert misfit(attack.classifier, Identity("b", "2", 224)).usable
+    assert not misfit(attack.classifier, Identity("b", "2", 299)).usable
 
 
 def test_time_left_follows_the_pace_since_resuming():

@@ -59,7 +59,7 @@ def test_a_talk_needs_the_listed_classifiers_and_those_of_every_run(toy_run):
     manifest = toy_run.manifest
     for folder, name in (("a", "resnet18.a1_in1k"), ("b", manifest.classifier.name)):
         other = replace(manifest, classifier=replace(manifest.classifier, name=name))
-        store.create_run(store.runs_folder() / folder, other, toy_run.tensors, toy_run.gallery)
+        store.create_run(replace(toy_run, folder=store.runs_folder() / folder, manifest=other))
     assert classifiers_for_a_talk() == [*PAPER_CLASSIFIERS, "resnet18.a1_in1k"]
     assert all(each.classifier.name in PAPER_CLASSIFIERS for _, each in store.list_ready_made())
 

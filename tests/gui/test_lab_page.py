@@ -21,13 +21,15 @@ def start(bench, until):
     click(bench.run_button)
 
 
-def test_every_experiment_runs_from_its_card_and_shows_a_figure(lab, attacked, toy_dataset, until):
+def test_every_experiment_on_luta_alone_runs_from_its_card_and_shows_a_figure(
+    lab, attacked, toy_dataset, until
+):
     bench = lab.bench
     drop(bench.form.data, toy_dataset)
     drop(bench.form.others, toy_dataset)
     bench.form.pairs.setPlainText("red = green")
     bench.form.classes.setPlainText("red\nblue")
-    for name in EXPERIMENTS:
+    for name in [name for name in EXPERIMENTS if name not in ("identities", "arena", "persistence")]:
         click(lab.cards[name])
         if name == "generalisations":
             bench.form.pairs.appendPlainText("grey = blue")

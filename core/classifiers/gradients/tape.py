@@ -9,7 +9,8 @@ from core.classifiers.gradients.rewriting import is_convolution
 from core.classifiers.gradients.smoothing import Temperatures
 from core.classifiers.gradients.steps import Pullback, steps_of
 
-_LARGEST_MICRO_BATCH = 4  # More pictures no longer fit in the cache.
+_PIXELS_PER_CALL = 4 * 224**2  # More no longer fit in the cache.
+_LARGEST_MICRO_BATCH = 16
 _MULTIPLICATIONS_PER_CALL = 9e9  # With the backward pass, under half a second.
 
 
@@ -18,7 +19,8 @@ class TapeEngine(GradientEngine):
 
     def __init__(self, program: Program, temperatures: Temperatures) -> None:
         affordable = int(_MULTIPLICATIONS_PER_CALL / max(1, _multiplications(program)))
-        super().__init__(self._predict, micro_batch=max(1, min(affordable, _LARGEST_MICRO_BATCH)))
+        fitting = max(4, min(_LARGEST_MICRO_BATCH, _PIXELS_PER_CALL // program.pixels.shape[1:].numel()))
+        super().__init__(self._predict, micro_batch=max(1, min(affordable, fitting)))
         self._program = program
         self._steps = steps_of(program, temperatures)
 

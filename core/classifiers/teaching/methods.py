@@ -166,15 +166,16 @@ def drawing(
     device: torch.device,
     seed: int,
     alter: Callable[[Tensor, Tensor], Tensor] = lambda pixels, _: pixels,
+    *,
+    vary: bool = True,
 ) -> Draw:
-    """Shifted and mirrored batches. `alter` then gets their pixels and labels."""
+    """Batches, shifted and mirrored if they `vary`. `alter` then gets their pixels and labels."""
     rng = np.random.default_rng([seed, 1])
 
     def draw(places: NDArray[np.int64], epoch: float) -> tuple[Tensor, Tensor]:
         batch = pictures[places]
         labels = torch.from_numpy(batch.labels).to(device)
-        return alter(
-            as_tensor(varied(batch.pixels, taking_turns(places, epoch), rng), device), labels
-        ), labels
+        pixels = varied(batch.pixels, taking_turns(places, epoch), rng) if vary else batch.pixels
+        return alter(as_tensor(pixels, device), labels), labels
 
     return draw

@@ -1,0 +1,1 @@
+"""The five attacks that AdvFoolGen is compared with."""

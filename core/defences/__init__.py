@@ -1,0 +1,1 @@
+"""What a classifier can do about an attack."""

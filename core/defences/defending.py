@@ -1,0 +1,92 @@
+"""Making a defended copy of a classifier."""
+
+import copy
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from core.baselines.searching import projected_descent
+from core.classifiers.loading import Classifier, as_tensor
+from core.classifiers.small import SmallNetwork
+from core.classifiers.teaching.loop import Schedule, fit
+from core.classifiers.teaching.methods import drawing
+from core.defences.catalogue import Defence, Transform
+from core.defences.transforms import shrinking, transformed
+from core.errors import FoolprintError
+from core.images.labelled import Labelled
+from core.jobs import Job
+
+SMALL = Schedule(epochs=1, batch=64, rate=2e-3, filter_rate=0.02)
+PRETRAINED = Schedule(epochs=1, batch=32, rate=2e-4)
+
+
+@dataclass(frozen=True)
+class Regimen:
+    """In passes over the clean pictures."""
+
+    epochs: float
+    adversarial_epochs: float
+    adversarial_steps: int
+    seed: int = 0
+
+
+class Shield(nn.Module):
+    """A transform that an attack can differentiate, so that it cannot look strong by hiding gradients."""
+
+    def __init__(self, transform: Transform, seed: int) -> None:
+        super().__init__()
+        self._transform, self._rng = transform, np.random.default_rng(seed)
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        if self._transform is Transform.RESIZE:  # it moves pixels, so it needs its true gradient
+            down, across = map(pixels.new_tensor, shrinking(len(pixels), pixels.shape[-1], self._rng))
+            moved = down @ pixels @ across
+            return moved + (moved.round() - moved).detach()
+        pictures = pixels.detach().round().clamp(0, 255).byte().permute(0, 2, 3, 1).cpu().numpy()
+        return as_tensor(transformed(pictures, self._transform, self._rng), pixels.device) + (
+            pixels - pixels.detach()
+        )
+
+
+def defend(
+    classifier: Classifier, defence: Defence, clean: Labelled, attacked: Labelled, regimen: Regimen
+) -> Job[Classifier]:
+    """Retraining starts from the classifier's own weights, and shows attack images as often as clean ones."""
+    torch.manual_seed(regimen.seed)
+    network = copy.deepcopy(classifier.network)
+    if defence is Defence.EXTRA_CLASS:
+        attacked = replace(attacked, labels=np.full(len(attacked), _add_class(network, classifier)))
+    if defence.transform:
+        network = nn.Sequential(Shield(defence.transform, regimen.seed), network)
+    is_small = any(isinstance(part, SmallNetwork) for part in network.modules())
+    schedule = replace(SMALL if is_small else PRETRAINED, epochs=regimen.epochs)
+    if defence is Defence.ADVERSARIAL:
+        schedule, pictures = replace(schedule, epochs=regimen.adversarial_epochs), clean
+    elif defence.learns_from_the_attack:
+        pictures = clean + attacked[np.arange(len(clean)) % len(attacked)]
+    else:
+        return replace(classifier, network=network.eval())
+
+    def alter(pixels: Tensor, labels: Tensor) -> Tensor:
+        steps = regimen.adversarial_steps
+        return projected_descent(network, pixels, labels, steps) if defence is Defence.ADVERSARIAL else pixels
+
+    for part in network.requires_grad_().modules():
+        if isinstance(part, SmallNetwork):
+            part.stem.requires_grad_(False)
+    # Shifting an attack image would teach the classifier patterns that the attack never makes.
+    draw = drawing(pictures, classifier.device, regimen.seed, alter, vary=defence is Defence.ADVERSARIAL)
+    yield from fit(network, len(pictures), draw, schedule, regimen.seed, stage="Retraining")
+    return replace(classifier, network=network.eval().requires_grad_(False))
+
+
+def _add_class(network: nn.Module, classifier: Classifier) -> int:
+    count = len(classifier.description.synonyms)
+    heads = [part for part in network.modules() if isinstance(part, nn.Linear) and part.out_features == count]
+    if not heads:
+        raise FoolprintError("This classifier does not end in a linear layer, so it cannot gain a class.")
+    for name, values in list(heads[-1].named_parameters()):
+        setattr(heads[-1], name, nn.Parameter(torch.cat([values, values.mean(dim=0, keepdim=True)])))
+    return count

@@ -1,0 +1,1 @@
+"""The Classifiers page: pick one, bring one, or teach one."""
