@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cli.pictures import for_each_picture
-from cli.terminal import with_progress
-from core.attacks import Attack, Crafted, Example, complete
+from cli.terminal import tell, with_progress
+from core.attacks import Attack, Crafted, Example, complete, misfit
 from core.baselines import rivals
 from core.classifiers.description import DEFAULT_CLASSIFIER
 from core.classifiers.installed import install
+from core.classifiers.prediction import Predictor, open_predictor
 from core.classifiers.verdicts import Aim
 from core.errors import FoolprintError
 from core.files import as_text
@@ -31,6 +32,13 @@ class Chosen:
     def aim(self) -> Aim | None:
         """Only LUTA has one for all pictures."""
         return self.run.manifest.aim if isinstance(self.run, LutaRun) else None
+
+    def predictor(self) -> Predictor:
+        """Says so if it is not what the attack was made for."""
+        predictor = with_progress(open_predictor(self.model, self.device))
+        if problem := misfit(self.attack.classifier, predictor.description.identity):
+            tell(problem.explanation)
+        return predictor
 
     def examples(self, cleans: Sequence[Pixels], strength: float) -> list[Example]:
         attack = self.attack

@@ -54,7 +54,6 @@ def sheet(
     from capture.trials.scoring import Judge
     from cli.attacks import choose
     from cli.pictures import require_writable
-    from core.classifiers.prediction import open_predictor
     from core.errors import FoolprintError
     from core.images.folders import require_pictures
     from core.sheets.layout import Paper
@@ -74,7 +73,7 @@ def sheet(
     found = None
     if forecast:
         try:
-            predictor = with_progress(open_predictor(chosen.model, device))
+            predictor = chosen.predictor()
             judge = Judge(predictor.description, predictor)
             found = with_progress(forecasting.forecast(examples, chosen.attack, options, judge))
         except FoolprintError as error:  # the sheet is sound even where its classifier is missing

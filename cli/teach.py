@@ -25,6 +25,9 @@ def teach(
         int | None, Option(help="The input size. Default: the backbone's, or the pictures' own up to 64 px.")
     ] = None,
     epochs: Annotated[int | None, Option(help="Passes over the pictures. Default: the method's.")] = None,
+    mirror: Annotated[
+        bool, Option(help="For full and scratch. Turn it off where left and right differ.")
+    ] = True,
     seed: Annotated[int, Option(help="Decides the order and the shifts.")] = 0,
     device: Device = "auto",
     json: Json = False,
@@ -42,7 +45,12 @@ def teach(
     from core.classifiers.teaching.lesson import Lesson, Method
 
     lesson = Lesson(
-        method=Method(method) if method else None, backbone=backbone, side=size, epochs=epochs, seed=seed
+        method=Method(method) if method else None,
+        backbone=backbone,
+        side=size,
+        epochs=epochs,
+        mirror=mirror,
+        seed=seed,
     )
     from core.classifiers.teaching import job
 

@@ -84,8 +84,9 @@ def trial(
     if opened:
         files = require_pictures(pictures) if pictures else []
         prints = prints_of(opened.named_examples(files, strength))
-    name = opened.model if opened else model or DEFAULT_CLASSIFIER
-    predictor = with_progress(open_predictor(name, device))
+    predictor = (
+        opened.predictor() if opened else with_progress(open_predictor(model or DEFAULT_CLASSIFIER, device))
+    )
     judge = scoring.Judge(predictor.description, predictor, correct_colour)
 
     if from_files:

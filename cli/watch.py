@@ -47,8 +47,9 @@ def watch(
     source = _rehearsal(opened, marked=mode != "square") if input_ == REHEARSAL else find_source(input_)
     if isinstance(source, Camera):
         require_working(source)
-    name = opened.model if opened else model or DEFAULT_CLASSIFIER
-    predictor = with_progress(open_predictor(name, device))
+    predictor = (
+        opened.predictor() if opened else with_progress(open_predictor(model or DEFAULT_CLASSIFIER, device))
+    )
     aim = opened.aim if opened and opened.aim and opened.aim.fits(predictor.description) else None
     predict = defended(predictor, defences or ())
     read = FrameReader(predictor.description, predict, Mode(mode), correct_colour=correct_colour)

@@ -36,7 +36,7 @@ class Likeness:
 
 @dataclass(frozen=True)
 class Effect:
-    """Each rate is over the pictures that were right when clean."""
+    """All of it is over the pictures that were right when clean."""
 
     error: Rate | None  # the AdvFoolGen paper's fooling ratio
     top5_error: Rate | None  # where the true class was among the best five, and no longer is
@@ -54,6 +54,7 @@ def effect_of(
         yield Progress("Measuring", start, len(attacked))
     logits = np.concatenate(parts)
     before, after = ranks(clean_logits, pictures.labels), ranks(logits, pictures.labels)
+    counted = (before == 0) | before.all()  # a minimal attack leaves alone what is wrong already
     caught = logits.argmax(axis=1) == alarm
 
     def error_within(best: int) -> Rate | None:
@@ -63,7 +64,7 @@ def effect_of(
         error_within(1),
         error_within(5) if logits.shape[1] >= TOP_FIVE_FROM else None,
         None if alarm is None else rate(caught[before == 0].tolist()),
-        Likeness.of(pictures.pixels, attacked),
+        Likeness.of(pictures.pixels[counted], attacked[counted]),
     )
 
 

@@ -9,6 +9,8 @@ from core.images.pixels import Pixels
 from core.worker import Worker
 from gui.tasks import Task
 
+AT_ONCE = 6  # few, so that a dial that is turned meanwhile does not wait
+
 
 class Crafting(Task):
     arrived = pyqtSignal()
@@ -33,10 +35,18 @@ class Crafting(Task):
     def use(self, attack: Crafted | None) -> None:
         self.attack, self._given_up = attack, None
 
+    def try_again(self) -> None:
+        self._given_up = None
+
+    @property
+    def has_given_up(self) -> bool:
+        return self.attack is None or self.attack.craft is self._given_up
+
     def supply(self) -> None:
         attack, wanted = self.attack, list[Pixels]()
-        if attack and attack.craft is not self._given_up:
+        if attack and not self.has_given_up:
             wanted = next(filter(None, map(attack.missing, self._wishes())), [])
+            wanted = wanted[:AT_ONCE] if attack.craft.is_quick else wanted
         if self.busy and self._making:
             craft, cleans = self._making
             is_wanted = attack and craft == attack.craft and list(map(id, cleans)) == list(map(id, wanted))

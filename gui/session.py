@@ -102,9 +102,13 @@ class Session(QObject):
             given_up.connect(self._go_back_to_the_run)
         self.example_changed.connect(self.crafting.supply)
 
-    def use_classifier(self, model: str, device: str | None = None) -> None:
+    def use_classifier(self, model: str, device: str | None = None, *, afresh: bool = False) -> None:
         device = device or self.device
-        if (model, device) == (self.model, self.device) and (self.classifier or self.loading.busy):
+        if (
+            not afresh
+            and (model, device) == (self.model, self.device)
+            and (self.classifier or self.loading.busy)
+        ):
             return
         self.model, self.device, self.classifier = model, device, None
         self.loading.run_in(self.predicting, "core.classifiers.prediction:keep_loaded", model, device)
@@ -139,6 +143,7 @@ class Session(QObject):
 
     def show_picture(self, picture: Picture) -> None:
         self.picture = picture
+        self.crafting.try_again()
         self.example_changed.emit()
 
     def set_strength(self, strength: float) -> None:
@@ -248,8 +253,9 @@ class Session(QObject):
     def _follow_the_classifier(self) -> None:
         if self.rival or isinstance(self.run, GeneratorRun):
             self._choose_craft()
-            if self.run is None and self.classifier:
-                self._list_pictures(keep_current=True)
+        if self.run is None and self.classifier:
+            self._list_pictures(keep_current=True)
+        elif self.rival or isinstance(self.run, GeneratorRun):
             self.example_changed.emit()
         self.classifier_changed.emit()
 
@@ -287,6 +293,8 @@ class Session(QObject):
     def _go_back_to_the_run(self) -> None:
         if self.refined or self.rival:
             self.set_rival(None)
+        else:
+            self.example_changed.emit()
 
     def _list_pictures(self, *, keep_current: bool = False) -> None:
         run, previous = self.run, self.picture if keep_current else None

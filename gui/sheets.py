@@ -5,6 +5,7 @@ from functools import cached_property
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from core.attacks import Example
+from core.classifiers.verdicts import Aim
 from core.sheets.layout import Page
 from core.sheets.options import SheetOptions
 from gui.session import Picture, Session
@@ -41,6 +42,13 @@ class Sheets(QObject):
         if attack is None or not all(attack.has(each.pixels) for each in self.pictures):
             return []
         return [(each.name, attack.example(each.pixels, strength)) for each in self.pictures]
+
+    @property
+    def aim(self) -> Aim | None:
+        """What the central square is judged by. An unmarked page does not say which picture it is."""
+        if self._session.can_refine or len({example.aim for _, example in self.examples}) == 1:
+            return self._session.aim
+        return None
 
     @cached_property
     def pages(self) -> list[Page]:

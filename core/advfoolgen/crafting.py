@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from core.advfoolgen.settings import GeneratorSettings, Kind
-from core.attacks import Example, away_from
+from core.attacks import Example, away_from, misfit
 from core.classifiers.description import Identity
+from core.errors import FoolprintError
 from core.images.pixels import Pixels
 from core.jobs import Job, Progress
 
@@ -28,6 +29,8 @@ class Drawing:
         from core.classifiers.prediction import resident
 
         predictor = yield from resident(self.model, device)
+        if (problem := misfit(self.classifier, predictor.description.identity)) and not problem.usable:
+            raise FoolprintError(problem.explanation)
         artist = load_artist(self.path, self.settings, self.classifier.side, choose_device(device))
         artist, examples = replace(artist, noise=self.noise), []
         # One at a time, so that a picture's pixels do not depend on its company.

@@ -35,6 +35,10 @@ class Material:
     sha256: str
 
 
+def most_training(side: int) -> int:
+    return max(FEWEST_TRAINING, int(MOST_TRAINING * share_for(side)))
+
+
 def most_held_out(side: int) -> int:
     return int(np.clip(4 * MOST_HELD_OUT * share_for(side), FEWEST_HELD_OUT, MOST_HELD_OUT))
 
@@ -43,7 +47,7 @@ def gather(
     places: Sequence[str], classes: Description, predict: Predict, store: PictureStore
 ) -> Job[Material]:
     files, notes = require_pictures(places, classes), list[str]()
-    limit = max(FEWEST_TRAINING, int(MOST_TRAINING * share_for(store.side)))
+    limit = most_training(store.side)
     for_training, for_testing = ([file for file in files if file.for_testing == wanted] for wanted in (0, 1))
     if for_training and for_testing:
         files = sample(for_training, "training", notes, limit)
@@ -80,4 +84,7 @@ def with_true_labels(pictures: Labelled, logits: Logits, notes: list[str]) -> tu
 
 def files_to_test(places: Sequence[str], classes: Description, notes: list[str]) -> list[PictureFile]:
     files = require_pictures(places, classes)
-    return sample([f for f in files if f.for_testing] or files, "test", notes, most_held_out(classes.side))
+    # Enough to reach past those that a run on the same folder took for training.
+    limit = most_training(classes.side) + most_held_out(classes.side)
+    own = [file for file in files if file.for_testing]
+    return sample(own or files, "test", notes, most_held_out(classes.side) if own else limit)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from core.advfoolgen.drawing import load_artist
-from core.advfoolgen.material import files_to_test, with_true_labels
+from core.advfoolgen.material import files_to_test, most_held_out, with_true_labels
 from core.advfoolgen.records import ATTACK, CONTROL, EQUAL_CONTROL, NOISE
 from core.attacks import misfit
 from core.classifiers.accuracy import logits_of
@@ -49,12 +49,14 @@ def evaluate(
     if problem and not problem.usable:
         raise FoolprintError(problem.explanation)
     notes = [problem.explanation] if problem else []
+    if run.manifest.settings.has_control and not run.generator_path(epoch, control=True).exists():
+        notes.append("There is no control for this epoch until the run is resumed.")
     with closing(PictureStore(predictor.description.side)) as store:
         items = yield from load_items(files_to_test(places, predictor.description, notes), store, notes)
         seen = run.trained_on.contain(np.stack([item.fingerprint for item in items]))
         if seen.all():
             raise FoolprintError("No picture is left to measure on: the run trained on them all.")
         notes += [f"Pictures left out because the run trained on them: {seen.sum()}."] * bool(seen.any())
-        unseen = Labelled.of(items, store)[~seen]
+        unseen = Labelled.of(items, store)[~seen][: most_held_out(store.side)]
         unseen, _ = with_true_labels(unseen, (yield from logits_of(predictor, unseen, "Classifying")), notes)
         return (yield from measure(run, epoch, unseen, predictor, choose_device(device))), notes

@@ -78,7 +78,7 @@ class GeneratorSettings:
         return replace(self, epoch_pictures=self.epoch_pictures or usual)
 
     def steps_per_epoch(self, side: int) -> int:
-        return math.ceil(self.epoch_pictures / batch_for(side))
+        return math.ceil(self.epoch_pictures / training_batch(side))
 
 
 def share_for(side: int) -> float:
@@ -86,5 +86,5 @@ def share_for(side: int) -> float:
     return min(1.0, SMALL_SIDE / side) ** 2
 
 
-def batch_for(side: int) -> int:
+def training_batch(side: int) -> int:
     return max(4, min(32, 1024 // side))

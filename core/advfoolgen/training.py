@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from torch import nn
 
 from core.advfoolgen.drawing import Artist, save_generator
 from core.advfoolgen.learner import Learner
@@ -16,7 +17,7 @@ from core.advfoolgen.material import Material, gather
 from core.advfoolgen.measuring import measure
 from core.advfoolgen.oracles import Gradients, Oracle, Queries
 from core.advfoolgen.records import GeneratorProgress
-from core.advfoolgen.settings import QUERY_PAIRS, Access, GeneratorSettings, Kind, batch_for
+from core.advfoolgen.settings import QUERY_PAIRS, Access, GeneratorSettings, Kind, training_batch
 from core.classifiers.gradients import GradientEngine, gradient_engine
 from core.classifiers.gradients.engine import require_gradients
 from core.classifiers.gradients.probes import probe_pictures
@@ -49,7 +50,7 @@ class Opponent:
 
     @classmethod
     def of(cls, classifier: Classifier, access: Access, *, is_shielded: bool = False) -> "Opponent":
-        """A shield draws random numbers, which the threads of a faster engine would share out by chance."""
+        """A shield cannot be recorded, and the usual engine would then take one picture at a time."""
         side, by_queries = classifier.description.side, access is Access.QUERIES
         network, smoothing = classifier.network, 0 if by_queries else SMOOTHING
         probes = probe_pictures(2, side, classifier.device)
@@ -58,7 +59,7 @@ class Opponent:
                 require_gradients(network(probes.clone().requires_grad_()))
         if is_shielded:
             temperatures = calibrate(network, probes, smoothing)
-            engine = GradientEngine(network, batch_for(side), temperatures)
+            engine = GradientEngine(network, training_batch(side), temperatures)
         else:
             engine = gradient_engine(network, side, classifier.device, smoothing)
         oracle = (
@@ -125,12 +126,15 @@ def begin(
     return runs.create_run(GeneratorRun(folder, manifest, tensors, gallery))
 
 
-def carry_on(run: GeneratorRun, opponent: Opponent, material: Material) -> Job[GeneratorRun]:
+def carry_on(
+    run: GeneratorRun, opponent: Opponent, material: Material, start: nn.Module | None = None
+) -> Job[GeneratorRun]:
+    """`start` is a generator to begin from."""
     settings, device = run.manifest.settings, opponent.classifier.device
     steps = settings.epochs * settings.steps_per_epoch(run.manifest.classifier.side)
     for turn, oracle in enumerate([opponent.oracle, None] if settings.has_control else [opponent.oracle]):
         if run.manifest.iteration < (turn + 1) * steps:
-            run = yield from _train(run, oracle, material, device, turn * steps)
+            run = yield from _train(run, oracle, material, device, turn * steps, start)
     effects = {}
     if material.held_out:
         effects = yield from measure(run, settings.epochs, material.held_out, opponent.predict, device)
@@ -139,16 +143,23 @@ def carry_on(run: GeneratorRun, opponent: Opponent, material: Material) -> Job[G
 
 
 def _train(
-    run: GeneratorRun, oracle: Oracle | None, material: Material, device: torch.device, offset: int
+    run: GeneratorRun,
+    oracle: Oracle | None,
+    material: Material,
+    device: torch.device,
+    offset: int,
+    start: nn.Module | None,
 ) -> Job[GeneratorRun]:
     """It saves only at a point of the curve, so that resuming repeats nothing and skips nothing."""
     manifest, pictures, saved_at = run.manifest, material.training, time.monotonic()
     settings, side = manifest.settings, manifest.classifier.side
-    per_epoch, batch = settings.steps_per_epoch(side), batch_for(side)
+    per_epoch, batch = settings.steps_per_epoch(side), training_batch(side)
     steps, per_point = settings.epochs * per_epoch, max(1, per_epoch // POINTS_PER_EPOCH)
     learner = Learner(settings, oracle, as_tensor(pictures[: 4 * batch].pixels, device))
     if manifest.iteration > offset:
         learner.restore(run.tensors)
+    elif start:
+        learner.generator.load_state_dict(start.state_dict())
     artist, kept = Artist(learner.generator, settings.noise, device), run
     tensors = {name: run.tensors[name] for name in ("fingerprints", "preview")}
     pool = Pool(np.arange(len(pictures)), material.logits.argmax(axis=1), is_source=True)

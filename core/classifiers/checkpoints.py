@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from core.errors import FoolprintError
+from core.images.classes import WORDNET_ID
 
 NESTS = ("state_dict", "model_state_dict", "model", "net")
 WRAPPERS = ("module.", "_orig_mod.", "model.")  # DataParallel's, torch.compile's and Lightning's
@@ -45,18 +46,12 @@ def read_weights(path: Path) -> dict[str, Tensor]:
 
 
 def read_labels(path: Path, count: int) -> list[str]:
-    """Lines of text, a CSV file's last column, a JSON list or {index: name}, or a dataset's class folders."""
+    """Lines of text, a CSV or JSON file, or a dataset's class folders."""
     try:
         if path.is_dir():  # in the order of torchvision's ImageFolder
             labels = sorted(each.name for each in path.iterdir() if each.is_dir() and each.name[0] != ".")
-        elif path.suffix.lower() == ".json":
-            listed = json.loads(path.read_text("utf-8-sig"))
-            labels = [listed[key] for key in sorted(listed, key=int)] if isinstance(listed, dict) else listed
-        elif path.suffix.lower() == ".csv":
-            labels = _labels_in_table(path.read_text("utf-8-sig"), count)
         else:
-            labels = [line for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
-        labels = [str.strip(label) for label in labels]
+            labels = _names_in(_rows(path.read_text("utf-8-sig"), path.suffix.lower()), count)
     except UnicodeDecodeError as error:
         raise FoolprintError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
     except (ValueError, TypeError, csv.Error) as error:
@@ -66,12 +61,33 @@ def read_labels(path: Path, count: int) -> list[str]:
     return labels
 
 
-def _labels_in_table(text: str, count: int) -> list[str]:
-    # Where the comma is the decimal sign, spreadsheets separate with semicolons.
-    separator = ";" if ";" in text.partition("\n")[0] else ","
-    rows = [row for row in csv.reader(text.splitlines(), delimiter=separator) if any(row)]
-    if len(rows) == count + 1 and not rows[0][0].strip().isdigit():
+def _rows(text: str, suffix: str) -> list[list[str]]:
+    if suffix == ".json":
+        listed = json.loads(text)
+        entries = listed.items() if isinstance(listed, dict) else enumerate(listed)
+        return [list(map(str, (key, *(each if isinstance(each, list) else [each])))) for key, each in entries]
+    lines = [line.strip() for line in text.splitlines() if line.strip(" ,;\t")]
+    if suffix == ".csv":  # where the comma is the decimal sign, spreadsheets separate with semicolons
+        return list(csv.reader(lines, delimiter=";" if ";" in text.partition("\n")[0] else ","))
+    split = [line.split(maxsplit=1) for line in lines]
+    if all(WORDNET_ID.fullmatch(row[0]) for row in split):
+        return [row[:1] for row in split]
+    is_numbered = [row[0] for row in split if row[1:]] == [str(place) for place in range(len(split))]
+    return split if is_numbered else [[line] for line in lines]
+
+
+def _names_in(rows: list[list[str]], count: int) -> list[str]:
+    """A column that counts the rows orders them. The names are its WordNet IDs, or else its last words."""
+    if len(rows) == count + 1 and not any(cell.isdigit() for cell in rows[0]) and rows[0][1:]:
         del rows[0]  # the heading
-    if all(len(row) > 1 and row[0].strip().isdigit() for row in rows):
-        rows.sort(key=lambda row: int(row[0]))
-    return [row[-1] for row in rows]
+    columns = [[cell.strip() for cell in column] for column in zip(*rows, strict=False)]
+    numbers = [column for column in columns if all(map(str.isdigit, column))]
+    words = [column for column in columns if column not in numbers] or columns
+    names = next(
+        (column for column in words if all(map(WORDNET_ID.fullmatch, column))), words[-1] if words else []
+    )
+    for column in numbers:
+        places = list(map(int, column))
+        if sorted(places) == list(range(min(places), min(places) + len(places))):
+            return [name for _, name in sorted(zip(places, names, strict=True))]
+    return names

@@ -12,7 +12,7 @@ from core.classifiers.installed import describe
 from core.classifiers.model_folder import configuration, write_model_folder
 from core.classifiers.preprocessing import Preprocessing
 from core.errors import FoolprintError
-from core.files import require_empty
+from core.files import require_writable_folder
 from core.jobs import Job, Progress
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def import_checkpoint(
 ) -> Job[Imported]:
     """With no `out`, nothing is saved."""
     if out:
-        require_empty(out)
+        require_writable_folder(out := out.resolve())
     yield Progress("Reading the checkpoint")
     from core.classifiers.checkpoints import read_labels
     from core.classifiers.loading import Normalise, assemble
@@ -67,7 +67,7 @@ def import_checkpoint(
         notes.append(f'No labels were given, so the first class is called "{classes.label(0).name}".')
     if out:
         write_model_folder(out, model, config)
-    return Imported(count, accuracy, tuple(notes), out and out.resolve())
+    return Imported(count, accuracy, tuple(notes), out)
 
 
 def _build(checkpoint: Checkpoint) -> tuple["nn.Module", dict[str, Any]]:
@@ -82,10 +82,16 @@ def _build(checkpoint: Checkpoint) -> tuple["nn.Module", dict[str, Any]]:
         raise FoolprintError(f'timm has no architecture "{name}".{hint} Bring any other as file.py:function.')
     name = name.partition(".")[0]
     weights, usual = read_weights(checkpoint.path), timm.get_pretrained_cfg(name)
-    assert usual
+    if usual is None:
+        raise FoolprintError(f"timm does not say how {name} is laid out. Bring it as file.py:function.")
+    if name.startswith("vgg") and "classifier.6.weight" in weights:  # as torchvision names its layers
+        weights = timm.models.vgg._filter_fn(weights)
     head = f"{_names(usual.classifier)[0]}.weight"
     if head not in weights:
-        raise FoolprintError(f"This is not a {name}: it lacks {head}, and ends with {list(weights)[-1]}.")
+        raise FoolprintError(
+            f"This is not timm's {name}: it lacks {head}, and ends with {list(weights)[-1]}. "
+            "If its layers are named otherwise, bring it as file.py:function."
+        )
     for stem in (f"{layer}.weight" for layer in _names(usual.first_conv)):
         if stem in weights and weights[stem].dim() == 4:
             weights[stem] = _for_rgb(weights[stem], checkpoint.preprocessing)

@@ -119,7 +119,10 @@ def describe(identity: Identity, config: dict[str, Any]) -> Description:
             raise FoolprintError(
                 f"{identity.name} has {config['num_classes']} classes and {len(names)} label_names."
             )
-        names = [str(name) for name in (names.values() if isinstance(names, dict) else names)]
+        names = [
+            str(name)
+            for name in (map(names.get, sorted(names, key=int)) if isinstance(names, dict) else names)
+        ]
         longer = config.get("label_descriptions") or {}
         synonyms = tuple(
             tuple(str(longer[name]).split(", ")) if name in longer else (name,) for name in names

@@ -7,6 +7,7 @@ after `permit`, which is called where the user types or picks it.
 import runpy
 import sys
 from collections.abc import Mapping
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -49,7 +50,8 @@ def build(name: str) -> Built:
             f"choose it on the Classifiers page, or add --model {name}"
         )
     file, _, function = name.rpartition(":")
-    return _run(Path(file), function, Path(file).stat().st_mtime_ns)
+    with redirect_stdout(sys.stderr):  # whatever it prints is not part of a command's JSON
+        return _run(Path(file), function, Path(file).stat().st_mtime_ns)
 
 
 @lru_cache(maxsize=1)

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 ARCHITECTURE = "foolprint_small"
-WIDTHS = (32, 96, 128, 192, 256, 256, 256, 256)  # of each stage, which halves the side
+WIDTHS = (32, 128, 256, 256, 256, 256, 256, 256)  # of each stage, which halves the side
 PATCH = 2
 
 

@@ -1,6 +1,7 @@
 """Making a defended copy of a classifier."""
 
 import copy
+import zlib
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,6 +20,7 @@ from core.images.labelled import Labelled
 from core.jobs import Job
 
 SMALL = Schedule(epochs=1, batch=64, rate=2e-3, filter_rate=0.02)
+ATTACKERS_DRAWS = 3
 PRETRAINED = Schedule(epochs=1, batch=32, rate=2e-4)
 
 
@@ -33,21 +35,43 @@ class Regimen:
 
 
 class Shield(nn.Module):
-    """A transform that an attack can differentiate, so that it cannot look strong by hiding gradients."""
+    """A transform that an attack can differentiate, so that it cannot look strong by hiding gradients.
+
+    A picture and the seed decide its random draw, so no result depends on what was classified before.
+    """
 
     def __init__(self, transform: Transform, seed: int) -> None:
         super().__init__()
-        self._transform, self._rng = transform, np.random.default_rng(seed)
+        self.transform, self.seed = transform, seed
 
     def forward(self, pixels: Tensor) -> Tensor:
-        if self._transform is Transform.RESIZE:  # it moves pixels, so it needs its true gradient
-            down, across = map(pixels.new_tensor, shrinking(len(pixels), pixels.shape[-1], self._rng))
+        pictures = pixels.detach().round().clamp(0, 255).byte().permute(0, 2, 3, 1).cpu().numpy()
+        if self.transform is Transform.RESIZE:  # it moves pixels, so it needs its true gradient
+            sources = (np.random.default_rng([self.seed, zlib.crc32(each.tobytes())]) for each in pictures)
+            draws = [shrinking(1, pixels.shape[-1], rng) for rng in sources]
+            down, across = (pixels.new_tensor(np.concatenate(each)) for each in zip(*draws, strict=True))
             moved = down @ pixels @ across
             return moved + (moved.round() - moved).detach()
-        pictures = pixels.detach().round().clamp(0, 255).byte().permute(0, 2, 3, 1).cpu().numpy()
-        return as_tensor(transformed(pictures, self._transform, self._rng), pixels.device) + (
-            pixels - pixels.detach()
-        )
+        seen = transformed(pictures, self.transform, np.random.default_rng(self.seed))
+        return as_tensor(seen, pixels.device) + (pixels - pixels.detach())
+
+
+class _OverDraws(nn.Module):
+    def __init__(self, shield: Shield, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+        self.shields = [Shield(shield.transform, shield.seed + 1 + draw) for draw in range(ATTACKERS_DRAWS)]
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        return torch.stack([self.network(shield(pixels)) for shield in self.shields]).mean(dim=0)
+
+
+def as_attacked(classifier: Classifier) -> Classifier:
+    """An attacker cannot know a random defence's draw, and so averages over draws of its own."""
+    shield, network = classifier.network.children()
+    if isinstance(shield, Shield) and shield.transform is Transform.RESIZE:
+        return replace(classifier, network=_OverDraws(shield, network))
+    return classifier
 
 
 def defend(
@@ -65,7 +89,7 @@ def defend(
     if defence is Defence.ADVERSARIAL:
         schedule, pictures = replace(schedule, epochs=regimen.adversarial_epochs), clean
     elif defence.learns_from_the_attack:
-        pictures = clean + attacked[np.arange(len(clean)) % len(attacked)]
+        pictures = clean + attacked[np.arange(len(clean)) % len(attacked)] if attacked else clean
     else:
         return replace(classifier, network=network.eval())
 

@@ -139,7 +139,7 @@ def _report(setup: Setup, done: Sequence[Finished[Bout, Fought]]) -> Report:
         "A picture that is given the extra class is detected, not fooled.",
         "AdvFoolGen and its control are defended against at the middle epoch, and come back with the last.",
         "Fresh images of a rival are made against the original classifier. Adapting, it attacks the defended "
-        "one, straight through its transform and away from its extra class.",
+        "one, through its transform and away from its extra class.",
         "The distortions beside a row are those of the initial attack. Our copy of the paper has no figures.",
         *dict.fromkeys(note for each in done for note in each.facts.notes),
     ]

@@ -18,7 +18,15 @@ from core.images.pixels import Pixels
 from core.jobs import Job
 from core.luta.records import Status
 from core.runs.manifest import Inputs
-from core.runs.store import MANIFEST, GeneratorRun, Tensors, delete_run, open_generator_run
+from core.runs.store import (
+    MANIFEST,
+    GeneratorRun,
+    Tensors,
+    delete_run,
+    open_generator_run,
+    require_same_pictures,
+    require_same_weights,
+)
 
 
 def fight(bout: Bout, context: Context) -> Job[tuple[Fought, Tensors]]:
@@ -35,10 +43,8 @@ def fight(bout: Bout, context: Context) -> Job[tuple[Fought, Tensors]]:
     if defence.learns_from_the_attack:
         taught_on = yield from ground.once((contender, "training"), lambda: images(ground.attacked, known))
         defended = yield from ground.defended(defence, taught_on)
-    elif defence is Defence.ADVERSARIAL:
+    else:
         defended = yield from ground.once(defence, lambda: ground.defended(defence, None))
-    else:  # afresh, so that its random draws do not depend on the bouts before
-        defended = yield from ground.defended(defence, None)
     fresh, other = (yield from ground.once((contender, "test"), lambda: images(ground.tested, last))), None
     if contender.has_epochs and defence.learns_from_the_attack:
         other = yield from images(ground.tested, known)
@@ -46,11 +52,15 @@ def fight(bout: Bout, context: Context) -> Job[tuple[Fought, Tensors]]:
         other = yield from ground.search(contender.rival, ground.tested, defended)
     elif contender is Contender.GAP and defence is not Defence.NONE:
         other = yield from _adapted_gap(ground, context, defended, defence)
+    notes = ground.material.notes
+    if contender is Contender.QUERY_ONLY:
+        queries = (yield from _generator(ground, context, contender)).manifest.queries
+        notes = (f"The query-only generator asked the classifier {queries:,} times.", *notes)
     facts = Fought(
         defended.accuracy,
         (yield from defended.effect_of(fresh)),
         None if other is None else (yield from defended.effect_of(other)),
-        ground.material.notes,
+        notes,
     )
     shown = int(np.argmax(defended.clean_logits.argmax(axis=1) == ground.tested.labels))
     pictures = np.stack([ground.tested[shown : shown + 1].pixels[0], fresh[shown]])
@@ -81,7 +91,9 @@ def _adapted_gap(ground: Ground, context: Context, defended: Defended, defence: 
     # The extra class is the least likely of all, and the last thing to aim at.
     material = replace(ground.material, logits=logits[:, : defended.alarm], held_out=ground.tested[:0])
     folder = context.folder / WORK / f"gap-against-{defence.name.lower()}"
-    run = yield from carry_on(_begun(folder, settings, ground, context), opponent, material)
+    original = yield from _generator(ground, context, Contender.GAP)
+    start = ground.artist(original, original.manifest.epochs).generator
+    run = yield from carry_on(_begun(folder, settings, ground, context), opponent, material, start)
     made = ground.artist(run, settings.epochs).draw(ground.tested.pixels)
     delete_run(folder)  # it names a classifier that it was not trained on
     return made
@@ -89,5 +101,8 @@ def _adapted_gap(ground: Ground, context: Context, defended: Defended, defence: 
 
 def _begun(folder: Path, settings: GeneratorSettings, ground: Ground, context: Context) -> GeneratorRun:
     if (folder / MANIFEST).exists():
-        return open_generator_run(folder)
+        run = open_generator_run(folder)
+        require_same_weights(run.manifest, ground.classifier.description.identity, "resume")
+        require_same_pictures(run.manifest, run.manifest.inputs, ground.material.sha256)
+        return run
     return begin(folder, settings, Inputs(context.setup.data), ground.classifier, ground.material)

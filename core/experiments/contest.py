@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from core.advfoolgen import records
 from core.baselines.rivals import Rival
 from core.effects import Effect
 from core.experiments.report import Value, rate_columns
@@ -14,7 +15,7 @@ SECTION = "AdvFoolGen"
 class Contender(StrEnum):
     ADVFOOLGEN = "AdvFoolGen"
     QUERY_ONLY = "AdvFoolGen, query-only"
-    CONTROL = "Control: fooling loss off"
+    CONTROL = records.CONTROL
     FGSM = "FGSM"
     I_FGSM = "I-FGSM"
     DEEPFOOL = "DeepFool"

@@ -18,7 +18,7 @@ from core.classifiers.accuracy import Accuracy, batch_for, logits_of
 from core.classifiers.installed import install
 from core.classifiers.loading import Classifier, load_installed
 from core.defences.catalogue import Defence
-from core.defences.defending import Regimen, defend
+from core.defences.defending import Regimen, as_attacked, defend
 from core.effects import Effect, effect_of
 from core.errors import FoolprintError
 from core.experiments.contest import PRESETS, Preset
@@ -80,14 +80,17 @@ class Ground:
         regimen = Regimen(
             preset.retraining_epochs, preset.adversarial_epochs, preset.adversarial_steps, self.seed
         )
-        attacked = clean[:0] if attack_images is None else self.attacked.showing(attack_images)
+        attacked = clean[:0]
+        if attack_images is not None:  # one that the attack left as it was is a clean picture
+            changed = (attack_images != self.attacked.pixels).any(axis=(1, 2, 3))
+            attacked = self.attacked[changed].showing(attack_images[changed])
         classifier = yield from defend(self.classifier, defence, clean, attacked, regimen)
         logits = yield from logits_of(classifier.logits, self.tested, "Measuring clean accuracy")
         alarm = logits.shape[1] - 1 if defence is Defence.EXTRA_CLASS else None
         return Defended(classifier, self.tested, logits, alarm)
 
     def search(self, rival: Rival, pictures: Labelled, against: Defended | None = None) -> Job[Pixels]:
-        classifier, found = against.classifier if against else self.classifier, []
+        classifier, found = as_attacked(against.classifier) if against else self.classifier, []
         size = batch_for(pictures.store.side) * (4 if classifier.device.type == "cuda" else 1)
         parts = pictures.parts(size)
         for done, part in enumerate(parts):

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from core.classifiers.description import Description
+from core.classifiers.teaching.lesson import Method, read_report
 from core.classifiers.verdicts import Aim
 from core.errors import FoolprintError
 from core.experiments import paper
@@ -53,6 +55,11 @@ class Switch:
 
     def check(self, classes: Description, setup: Setup) -> None:
         if self.fold == self.number == 0:
+            taught = read_report(Path(self.model))
+            if taught and taught.lesson.method is not Method.HEAD:
+                raise FoolprintError(
+                    f"{classes.identity.title} may have learnt these faces. Choose a pretrained backbone."
+                )
             found = find_classes(setup.data)
             require_two_classes(found.names, found.notes)
             enrolled(found.counts.values())

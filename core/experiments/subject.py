@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import cv2
 import numpy as np
 
+from core.attacks import misfit
 from core.classifiers.description import Description, title_of
 from core.classifiers.prediction import open_predictor
 from core.classifiers.verdicts import Predict
@@ -83,6 +84,9 @@ class Examination:
         attack, notes = resized(run.attack, classes.side), []
         if attack is not run.attack:
             notes.append(f"For {classes.identity.title}, the pattern was resized to {classes.side} px.")
+        made_for = run.manifest.classifier
+        if made_for.name == classes.identity.name and (problem := misfit(made_for, classes.identity)):
+            notes.append(problem.explanation)
         return (yield from self.examine(Subject(run, attack, classes, predictor, context, notes)))
 
 

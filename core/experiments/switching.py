@@ -20,6 +20,7 @@ from core.classifiers.verdicts import Aim
 from core.experiments.experiment import Context
 from core.experiments.identities import FOLDS, SWITCHES, Switch, Switched, enrolled
 from core.images.classes import find_classes
+from core.images.dataset import RECORDED_FRAME
 from core.images.labelled import Labelled, by_class, load_items, unlike
 from core.images.store import PictureStore
 from core.jobs import Job
@@ -78,8 +79,15 @@ def _teach(cell: Switch, context: Context) -> Job[Fold]:
     notes, store = list(found.notes), context.resources.enter_context(closing(PictureStore(lesson.side)))
     labels, items = readable_classes(found, (yield from load_items(found.files, store, notes)), notes)
     dealt = [(place % FOLDS, item) for each in by_class(items, store) for place, item in enumerate(each)]
-    training = [item for fold, item in dealt if fold != cell.fold]
-    held_out = unlike(training, [item for fold, item in dealt if fold == cell.fold], left_out := list[str]())
+    training, held_out = [], []
+    for fold, item in dealt:
+        # A webcam take stays whole: the first only trains, and the second only tests.
+        is_recorded = item.file.path.name.startswith(RECORDED_FRAME)
+        if not (item.file.for_testing if is_recorded else fold == cell.fold):
+            training.append(item)
+        elif fold == cell.fold:
+            held_out.append(item)
+    held_out = unlike(training, held_out, left_out := list[str]())
     notes += [f"Fold {cell.fold + 1}: {note}" for note in left_out]
     device = choose_device(context.device)
     room = Classroom(lesson, labels, Labelled.of(training, store), Labelled.of(held_out, store), device)

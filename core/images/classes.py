@@ -1,5 +1,6 @@
 """The classes that a dataset's own folders and tables name, for a classifier that does not exist yet."""
 
+import itertools
 import re
 import unicodedata
 from collections import Counter
@@ -13,7 +14,8 @@ from core.files import as_text
 from core.images.folders import SYSTEM_FOLDERS, TEST_FOLDERS, PictureFile, find_pictures, no_pictures_in
 
 MAX_PICTURES, MAX_CLASSES = 200_000, 2000
-SPLITS = {"train", "training", *TEST_FOLDERS}
+TRAINING_FOLDERS = {"train", "training"}
+SPLITS = TRAINING_FOLDERS | TEST_FOLDERS
 WORDNET_ID = re.compile(r"n\d{8}")
 
 
@@ -31,36 +33,37 @@ class ClassFolders:
 
 def find_classes(places: Sequence[str]) -> ClassFolders:
     """Folders of one name are one class, under any of the places and their train, val and test folders."""
-    spellings: dict[str, str] = {}
     named: list[tuple[str, PictureFile]] = []
-    folders: set[str] = set()
+    folders: set[Path] = set()
     strays = 0
     for place in places:
         files = _listed(place, MAX_PICTURES - len(named))
-        depth = _depth_of_classes(files)
-        for file in files:
-            parts = file.relative.parent.parts
-            name = file.listed_class or (parts[depth] if len(parts) > depth else None)
-            # Tiny ImageNet's test pictures have no labels.
-            if name is None or (name == "images" and file.for_testing and not file.listed_class):
-                strays += 1
-                continue
-            spellings.setdefault(fold(name), unicodedata.normalize("NFC", as_text(name)))
-            is_test = any(part.lower() in TEST_FOLDERS for part in (*parts[:depth], *parts[depth + 1 :]))
-            named.append((fold(name), replace(file, for_testing=is_test)))
-        parents = {Path(place, *f.relative.parts[:depth]) for f in files if not f.listed_class}
-        folders |= {each.name for parent in parents for each in parent.glob("*/") if each.is_dir()}
+        depth, is_for_testing = _depth_of_classes(files), _is_split(Path(place).name, TEST_FOLDERS)
+        parents = set()
+        for parts, group in itertools.groupby(files, lambda file: file.relative.parent.parts):
+            # An archive often unpacks as train/train.
+            at = depth + (0 < depth < len(parts) - 1 and parts[depth] == parts[depth - 1])
+            is_test = is_for_testing or any(_is_split(part, TEST_FOLDERS) for part in parts[:at])
+            is_test |= any(part.lower() in TEST_FOLDERS for part in parts[at + 1 :])
+            for file in group:
+                if name := file.listed_class or "".join(parts[at : at + 1]):
+                    named.append((name, replace(file, for_testing=is_test)))
+                strays += not name
+            if not file.listed_class:
+                parents.add(Path(place, *parts[:at]))
+        folders |= {each for parent in parents for each in parent.glob("*/") if each.is_dir()}
+    _require_distinct(folders)
+    keys = {name: fold(name) for name in dict.fromkeys(name for name, _ in named)}
+    taught = {name for name, file in named if not file.for_testing} or keys
+    spellings = {keys[name]: unicodedata.normalize("NFC", as_text(name)) for name in sorted(taught)}
     if len(spellings) > MAX_CLASSES:
         raise FoolprintError(f"There are {len(spellings):,} classes. The limit is {MAX_CLASSES:,}.")
     order = {key: index for index, key in enumerate(sorted(spellings, key=_naturally))}
-    empty = sorted(
-        as_text(name)
-        for name in folders - {"images"}
-        if fold(name) not in order and not name.startswith(SYSTEM_FOLDERS)
-    )
-    notes = [f"Folders with no pictures, which are not classes: {', '.join(empty)}."] * bool(empty)
+    names = {each.name for each in folders if not each.name.startswith(SYSTEM_FOLDERS)}
+    unused = sorted(as_text(name) for name in names | keys.keys() if fold(name) not in order)
+    notes = [f"Folders with nothing to train on, which are not classes: {', '.join(unused)}."] * bool(unused)
     notes += [f"Pictures left out because they lie in no class folder: {strays:,}."] * bool(strays)
-    labelled = [replace(file, label=order[key]) for key, file in named]
+    labelled = [replace(file, label=order[keys[name]]) for name, file in named if keys[name] in order]
     return ClassFolders(tuple(spellings[key] for key in order), labelled, tuple(notes))
 
 
@@ -100,7 +103,9 @@ def _depth_of_classes(files: Sequence[PictureFile]) -> int:
     paths, depth = {file.relative.parent.parts for file in files}, 0
     while True:
         here, below = ({p[level].lower() for p in paths if len(p) > level} for level in (depth, depth + 1))
-        is_split = bool(here & TEST_FOLDERS) and bool(here & (SPLITS - TEST_FOLDERS))
+        is_split = all(
+            any(_is_split(name, kind) for name in here) for kind in (TRAINING_FOLDERS, TEST_FOLDERS)
+        )
         # One class that was recorded twice also has a train and a test folder, but nothing in them.
         is_wrapper = len(here) == 1 and (not below <= SPLITS or any(len(p) > depth + 2 for p in paths))
         if not (below and (is_split or is_wrapper)):
@@ -108,6 +113,18 @@ def _depth_of_classes(files: Sequence[PictureFile]) -> int:
         if is_split:
             return depth + 1
         depth += 1
+
+
+def _is_split(name: str, kind: set[str]) -> bool:
+    """Such as "Testing", "seg_test" or "test_set"."""
+    return not kind.isdisjoint(re.split(r"[_-]", name.lower()))
+
+
+def _require_distinct(folders: set[Path]) -> None:
+    met: dict[tuple[Path, str], Path] = {}
+    for folder in sorted(folders):
+        if (twin := met.setdefault((folder.parent, fold(folder.name)), folder)) != folder:
+            raise FoolprintError(f"{twin} and {folder.name} would be one class. Rename one of them.")
 
 
 def _naturally(name: str) -> list[tuple[int, str]]:

@@ -14,7 +14,7 @@ from core.images.samples import resolve
 _EXTENSIONS = "jpg jpeg jfif png webp avif heic heif tif tiff gif bmp ppm pgm"
 SUFFIXES = tuple(f".{extension}" for extension in _EXTENSIONS.split())
 SYSTEM_FOLDERS = (".", "__MACOSX", "lost+found", "$RECYCLE.BIN", "System Volume Information", "@eaDir")
-TEST_FOLDERS = {"val", "valid", "validation", "test"}
+TEST_FOLDERS = {"val", "valid", "validation", "test", "testing"}
 IMAGENET_VAL_LABELS, TINY_IMAGENET_VAL_LABELS = "LOC_val_solution.csv", "val_annotations.txt"
 
 

@@ -52,9 +52,12 @@ class ClassifierPicker(QComboBox):
 
     def _choose(self) -> None:
         text = self.currentText().strip()
-        by_title = {title.casefold(): name for name, title in known_classifiers(self._session.model).items()}
+        by_title = {
+            title.strip().casefold(): name for name, title in known_classifiers(self._session.model).items()
+        }
         # Only what was typed in full may start code: the current name may have come from a saved run.
-        self._session.use_classifier(by_title.get(text.casefold()) or permit(text) or self._session.model)
+        typed = permit(text) if text.casefold() not in by_title else text
+        self._session.use_classifier(by_title.get(text.casefold()) or typed or self._session.model)
 
     def _show_current(self) -> None:
         known = known_classifiers(self._session.model)

@@ -52,6 +52,8 @@ class TeachingForm(QFrame):
             {None: "Automatic"} | dict[str | None, str](PAPER_CLASSIFIERS.items())
         )
         self.name, self.side, self.epochs = QLineEdit(), QSpinBox(), QSpinBox()
+        self.mirror = QCheckBox("Left and right are alike, so mirror")
+        self.mirror.setChecked(True)
         self.teach_button = button("Teach", teach, "primary")
         self.counting = Task(self)
         self._lay_out()
@@ -74,6 +76,7 @@ class TeachingForm(QFrame):
             backbone=None if method is Method.SCRATCH else self.backbone.value,
             side=self.side.value() or None,
             epochs=self.epochs.value() or None,
+            mirror=self.mirror.isChecked(),
         )
 
     def record_class(self) -> None:
@@ -138,6 +141,7 @@ class TeachingForm(QFrame):
             number.setRange(0, highest)
             number.setSpecialValueText("Automatic")
             form.addRow(title, number)
+        form.addRow(self.mirror)
         expert, unfold = frame(form), button("Expert settings", role="link", icon="mdi6.tune-variant")
         expert.hide()
         unfold.setCheckable(True)

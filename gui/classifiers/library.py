@@ -19,6 +19,7 @@ class Library(QFrame):
         super().__init__()
         self._session = session
         self._names: list[str] = []
+        self._brought = False
         self.dialog: ImportDialog | None = None
         self.grid = ThumbnailGrid(0, QSize(164, 50))
         self.grid.setAccessibleName("Classifiers")
@@ -37,14 +38,25 @@ class Library(QFrame):
         self.setProperty("role", "card")
         heading = row(label("Pick a classifier", "heading"), STRETCH, self.delete_button, bring)
         self.setLayout(column(heading, self.grid, spacing=4, margin=12))
-        session.classifier_changed.connect(self._list)
+        session.classifier_changed.connect(self.refresh)
+        session.loading.ended.connect(self._put_the_attack_away)
 
     def take_up(self, name: str) -> None:
-        """An attack on other pictures than a new classifier takes would only be in the way."""
-        self._session.use_run(None)
-        self._session.use_classifier(name)
+        self._brought = True
+        self._session.use_classifier(name, afresh=True)  # its file may have changed
 
-    def _list(self) -> None:
+    def _put_the_attack_away(self) -> None:
+        """One that was made for other pictures would only be in a new classifier's way."""
+        session, brought, self._brought = self._session, self._brought, False
+        if (
+            brought
+            and session.classifier
+            and session.run
+            and (session.misfit and not (session.judge and session.aim))
+        ):
+            session.use_run(None)
+
+    def refresh(self) -> None:
         known, own = known_classifiers(self._session.model), list_model_folders()
         self._names = list(known)
         self.grid.clear()

@@ -34,4 +34,8 @@ class ClassifiersPage(QWidget):
             self.teaching.run_in(session.teaching, "core.classifiers.teaching.job:teach", *arguments)
 
     def _taught(self, result: tuple[Path, Taught]) -> None:
-        self.library.take_up(str(result[0]))
+        if self.isVisible():
+            self.library.take_up(str(result[0]))
+        else:  # it must not interrupt a demonstration
+            self.library.refresh()
+            self._session.trouble.emit(f"{result[0].name} is taught. Pick it on the Classifiers page.")

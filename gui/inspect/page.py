@@ -156,9 +156,12 @@ class InspectPage(QStackedWidget):
         self.title.setText(session.picture.name + ("" if session.picture.unseen else " (used in training)"))
         if example is None:
             self.classifying.abandon()
+            given_up = session.crafting.has_given_up
             self._show_guesses((self.clean_bars.guesses, ()))
-            self._adversarial_heading.setText("Being made…" if session.attack else "Not made yet")
-            if not only_strength_changed:  # else the last one stays, so that a slider does not flicker
+            self._adversarial_heading.setText("Not made" if given_up else "Being made…")
+            if (
+                given_up or not only_strength_changed
+            ):  # else the last one stays, so that a slider does not flicker
                 blank = np.full_like(session.picture.pixels, 128)
                 for view, pixels in zip(
                     self.views.values(), (session.picture.pixels, blank, blank), strict=True

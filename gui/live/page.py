@@ -35,7 +35,7 @@ class LivePage(QWidget):
 
     def __init__(self, session: Session, sheets: Sheets) -> None:
         super().__init__()
-        self._session = session
+        self._session, self._sheets = session, sheets
         self._reader: FrameReader | None = None
         self._last_read: tuple[FrameReader | None, Frame | None] = (None, None)
         self._source: FrameSource | None = None
@@ -123,13 +123,13 @@ class LivePage(QWidget):
         return reading if reader is self._reader else None
 
     def _show_reading(self, raw: Reading) -> None:
-        reading = self._steadier(raw, self._session.aim)
+        reading = self._steadier(raw, self._sheets.aim)
         self.stream.video.show_reading(reading)
         if reading.sightings:
             # The large verdict is for the adversarial picture, if one is in view.
             sighting = max(reading.sightings, key=lambda each: each.role is Role.ADVERSARIAL)
             for view in (self.verdict, self.presenter):
-                view.show_sighting(sighting, sighting.aim if sighting.found else self._session.aim)
+                view.show_sighting(sighting, sighting.aim if sighting.found else self._sheets.aim)
         else:
             self._show_waiting("Nothing in view")
         self.checkup.add(raw)

@@ -107,7 +107,7 @@ class Trials(QObject):
 
     def _scored(self, outcome: Trial | TrialResults) -> None:
         if isinstance(outcome, Trial):
-            outcome.note_training_pictures(self._session.run)
+            outcome.note_training_pictures(None if self._session.rival else self._session.run)
             self._last, self.dialog = outcome, None
         else:
             self.dialog = ResultsDialog(self._page, self._session, outcome)

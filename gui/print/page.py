@@ -105,6 +105,7 @@ class PrintPage(QStackedWidget):
         FullScreenPages(self, self._sheets.pages, self._shown)
 
     def showEvent(self, event: QShowEvent | None) -> None:
+        self._session.crafting.try_again()
         self._refresh()
 
     def hideEvent(self, event: QHideEvent | None) -> None:

@@ -93,6 +93,9 @@ def test_a_mismatch_names_its_cause_and_saves_nothing(foolprint, weights, tmp_pa
         ("a.csv", 'index,name\n1,"dog, big"\n0,café\n'),
         ("a.csv", "0;café\r\n1;dog, big\r\n;\r\n"),
         ("a.json", json.dumps({"1": "dog, big", "0": "café"})),
+        ("a.csv", 'class,index,photos\n"dog, big",1,70\ncafé,0,90'),
+        ("a.json", json.dumps({"dog, big": 1, "café": 0})),
+        ("a.txt", "0 café\n1 dog, big"),
         ("a.txt", " café \ndog, big"),
     ],
 )

@@ -1,4 +1,5 @@
 import io
+import zlib
 from dataclasses import replace
 
 import numpy as np
@@ -70,7 +71,11 @@ def test_the_transforms_are_what_they_say():
 def test_a_shield_is_the_transform_and_hides_no_gradient(transform):
     pixels = as_tensor(PICTURES, torch.device("cpu")).requires_grad_()
     seen = Shield(transform, 5)(pixels)
-    expected = transformed(PICTURES, transform, np.random.default_rng(5))
+    seeds = ([5, zlib.crc32(each.tobytes())] for each in PICTURES)
+    expected = [
+        transformed(p[None], transform, np.random.default_rng(s))[0]
+        for p, s in zip(PICTURES, seeds, strict=True)
+    ]
     assert np.abs(seen.detach().permute(0, 2, 3, 1).numpy() - expected).max() <= 1
     assert torch.autograd.grad(seen.sum(), pixels)[0].mean() > 0.7
 

@@ -82,7 +82,12 @@ def test_odd_classes_work_or_are_named(taught, tmp_path):
 
 @pytest.mark.parametrize(
     ("names", "words"),
-    [(["cat/a.png", "cat/b.png"], "two classes"), (["a.png"], "no class folders"), ([], "no readable")],
+    [
+        (["cat/a.png", "cat/b.png"], "two classes"),
+        (["a.png"], "no class folders"),
+        (["A/1.png", "A-/2.png"], "would be one class"),
+        ([], "no readable"),
+    ],
 )
 def test_too_few_classes_are_refused_with_the_cause(taught, tmp_path, names, words):
     (tmp_path / "data").mkdir()
@@ -103,7 +108,13 @@ def test_a_copy_of_a_training_picture_is_never_a_test(taught, toy_dataset, tmp_p
     ("names", "expected", "tested"),
     [
         (["bus/a.png", "train/b.png"], ("bus", "train"), 0),
-        (["zip/train/Cat/a.png", "zip/train/dog/b.png", "zip/test/cat/c.png"], ("cat", "dog"), 1),
+        (["zip/train/Cat/a.png", "zip/train/dog/b.png", "zip/test/cat/c.png"], ("Cat", "dog"), 1),
+        (
+            ["seg_train/seg_train/a/1.png", "seg_train/seg_train/b/1.png", "seg_test/seg_test/a/1.png"],
+            ("a", "b"),
+            1,
+        ),
+        (["Training/a/1.png", "Training/b/1.png", "Testing/a/1.png", "Testing/unknown/1.png"], ("a", "b"), 1),
         (["train/s10/a.png", "train/s2/deep/b.png"], ("s2", "s10"), 0),
         (["cup/train/a.png", "cup/test/b.png", "pen/train/c.png", "pen/test/d.png"], ("cup", "pen"), 2),
         (["cup/train/a.png", "cup/test/b.png"], ("cup",), 1),
@@ -112,6 +123,12 @@ def test_a_copy_of_a_training_picture_is_never_a_test(taught, toy_dataset, tmp_p
 def test_layouts_as_people_have_them(tmp_path, names, expected, tested):
     found = find_classes(touch(tmp_path, *names))
     assert found.names == expected and sum(file.for_testing for file in found.files) == tested
+
+
+def test_a_test_folder_that_is_named_beside_the_training_one_stays_a_test(tmp_path):
+    touch(tmp_path, "train/a/1.png", "train/b/1.png", "test/a/2.png")
+    found = find_classes([str(tmp_path / "train"), str(tmp_path / "test")])
+    assert [file.for_testing for file in found.files] == [False, False, True]
 
 
 def test_too_many_pictures_are_refused(tmp_path, monkeypatch):

@@ -16,6 +16,7 @@ from core.classifiers.devices import choose_device
 from core.classifiers.installed import Installed, install
 from core.classifiers.loading import predicting_with
 from core.classifiers.model_folder import unused_folder, write_model_folder
+from core.classifiers.own_code import is_function
 from core.classifiers.preprocessing import MAX_SIDE, MIN_SIDE
 from core.classifiers.teaching.lesson import Lesson, Method, Taught
 from core.classifiers.teaching.methods import Classroom
@@ -83,6 +84,8 @@ def completed(lesson: Lesson, found: ClassFolders) -> Job[tuple[Lesson, Installe
         method = Method.SCRATCH if is_plenty and not lesson.backbone else Method.HEAD
     if method is Method.SCRATCH:
         return replace(lesson, method=method, side=lesson.side or min(own_side, SMALL_SIDE)), None
+    if is_function(lesson.backbone or ""):
+        raise FoolprintError("A backbone must be a timm classifier or a model folder, not a function.")
     backbone = yield from install(lesson.backbone or DEFAULT_CLASSIFIER)
     side = lesson.side or (own_side if own_side <= SMALL_SIDE else backbone.description.side)
     return replace(lesson, method=method, backbone=backbone.description.identity.name, side=side), backbone

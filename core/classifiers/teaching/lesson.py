@@ -29,6 +29,7 @@ class Lesson:
     backbone: str | None = None
     side: int | None = None
     epochs: int | None = None
+    mirror: bool = True  # a head never does, as a few pictures may show left against right
     seed: int = 0
 
     def __post_init__(self) -> None:

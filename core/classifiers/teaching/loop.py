@@ -28,7 +28,7 @@ class Schedule:
     batch: int
     rate: float  # AdamW's
     filter_rate: float = 0  # Muon's, for the convolutions; with 0, AdamW takes them too
-    momentum: float = 0.6  # Muon's
+    momentum: float = 0.7  # Muon's
     decay: float = 0.01
     label_smoothing: float = 0.1
     frozen_statistics: bool = False  # batch norm keeps what it has learnt

@@ -28,10 +28,10 @@ from core.jobs import Job, Progress, finish
 SCHEDULES = {
     Method.HEAD: Schedule(epochs=20, batch=256, rate=2e-3, decay=2.0),
     Method.FULL: Schedule(epochs=3, batch=32, rate=5e-5, frozen_statistics=True),
-    Method.SCRATCH: Schedule(epochs=12, batch=256, rate=4e-3, filter_rate=0.08, label_smoothing=0.2),
+    Method.SCRATCH: Schedule(epochs=15, batch=400, rate=2e-3, filter_rate=0.05, label_smoothing=0.2),
 }
 MIN_STEPS = 200  # however few the pictures
-REDUCED_SIDE, REDUCED_SHARE = 0.75, 0.55  # from scratch, the first epochs see smaller pictures
+REDUCED_SIDE, REDUCED_SHARE = 0.75, 0.6  # from scratch, the first epochs see smaller pictures
 MIN_BACKBONE_SIDE = 128  # below it, a pretrained backbone loses much of its accuracy
 ENOUGH_VIEWS, MOST_VIEWS = 1200, 8  # in all, and of one picture
 WATCHED_PIXELS = 500 * 32**2
@@ -71,7 +71,7 @@ class Classroom:
         sample = self.training[: 10 * batch_for(self._side)].pixels
         model.whiten(normalise(as_tensor(sample, torch.device("cpu"))))
         network, schedule = self._placed(normalise, model), self._schedule(Method.SCRATCH, len(self.training))
-        full_size = drawing(self.training, self.device, self.lesson.seed)
+        full_size = drawing(self.training, self.device, self.lesson.seed, mirror=self.lesson.mirror)
 
         def draw(places: NDArray[np.int64], epoch: float) -> tuple[Tensor, Tensor]:
             pixels, labels = full_size(places, epoch)
@@ -101,7 +101,7 @@ class Classroom:
         last.weight.data, last.bias.data = head.weight.data.view(last.weight.shape), head.bias.data
         if self.lesson.method is Method.FULL:
             schedule = self._schedule(Method.FULL, len(self.training))
-            draw = drawing(self.training, self.device, self.lesson.seed)
+            draw = drawing(self.training, self.device, self.lesson.seed, mirror=self.lesson.mirror)
             curve = yield from self._fit(network.requires_grad_(), draw, schedule)
             epochs = round(schedule.epochs)
         sides = self._side, side
@@ -112,8 +112,8 @@ class Classroom:
         """The backbone sees each view once, and the loop then runs on its features."""
         embed = predicting_with(gradient_engine(backbone, self._side, self.device).logits, self.device)
         rng, shown = np.random.default_rng(self.lesson.seed), self.training
-        for view in range(1, min(MOST_VIEWS, ENOUGH_VIEWS // len(self.training))):
-            mirrored = np.full(len(self.training), view % 2 == 1)
+        mirrored = np.zeros(len(self.training), bool)
+        for _ in range(1, min(MOST_VIEWS, ENOUGH_VIEWS // len(self.training))):
             shown += self.training.showing(varied(self.training.pixels, mirrored, rng))
         watched = self.held_out[: ENOUGH_VIEWS // 4]
         embedded = yield from logits_of(embed, shown + watched, "Looking at the pictures")
@@ -168,6 +168,7 @@ def drawing(
     alter: Callable[[Tensor, Tensor], Tensor] = lambda pixels, _: pixels,
     *,
     vary: bool = True,
+    mirror: bool = True,
 ) -> Draw:
     """Batches, shifted and mirrored if they `vary`. `alter` then gets their pixels and labels."""
     rng = np.random.default_rng([seed, 1])
@@ -175,7 +176,7 @@ def drawing(
     def draw(places: NDArray[np.int64], epoch: float) -> tuple[Tensor, Tensor]:
         batch = pictures[places]
         labels = torch.from_numpy(batch.labels).to(device)
-        pixels = varied(batch.pixels, taking_turns(places, epoch), rng) if vary else batch.pixels
+        pixels = varied(batch.pixels, taking_turns(places, epoch) & mirror, rng) if vary else batch.pixels
         return alter(as_tensor(pixels, device), labels), labels
 
     return draw
