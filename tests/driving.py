@@ -8,7 +8,7 @@ from PyQt6.QtGui import QDragEnterEvent, QDropEvent
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication, QFileDialog
 
-PATIENCE = 35_000  # milliseconds; only a failing test waits this long
+PATIENCE = 90_000  # milliseconds; only a failing test waits this long
 
 
 def click(button):

@@ -154,7 +154,7 @@ def _train(
     manifest, pictures, saved_at = run.manifest, material.training, time.monotonic()
     settings, side = manifest.settings, manifest.classifier.side
     per_epoch, batch = settings.steps_per_epoch(side), training_batch(side)
-    steps, per_point = settings.epochs * per_epoch, max(1, per_epoch // POINTS_PER_EPOCH)
+    steps = settings.epochs * per_epoch
     learner = Learner(settings, oracle, as_tensor(pictures[: 4 * batch].pixels, device))
     if manifest.iteration > offset:
         learner.restore(run.tensors)
@@ -174,7 +174,7 @@ def _train(
             )
             learner.step(as_tensor(pictures[dealt.rows].pixels, device), labels, targets, step, steps)
             epoch, rest = divmod(step + 1, per_epoch)
-            if rest % per_point == 0:
+            if rest * POINTS_PER_EPOCH % per_epoch < POINTS_PER_EPOCH:
                 point = learner.take_point((step + 1) / per_epoch)
                 if rest == 0:
                     save_generator(run.generator_path(epoch, control=oracle is None), learner.generator)

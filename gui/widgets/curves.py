@@ -80,4 +80,4 @@ class LossCurves(QWidget):
         for name, words in LOSSES.items():
             known = [(point.epoch, value) for point in curve if (value := getattr(point, name)) is not None]
             self.lines[name].setData([epoch for epoch, _ in known], [value for _, value in known])
-            self._readings[name].setText(f"{words} {known[-1][1]:.2g}" if known else "")
+            self._readings[name].setText(f"{words}\n{known[-1][1]:.2g}" if known else "")

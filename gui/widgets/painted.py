@@ -128,7 +128,9 @@ class VerdictBanner(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
 
     def show_guess(self, guess: Guess, aim: Aim | None) -> None:
-        if guess.confidence < UNSURE and not (aim and guess.label.index in aim.indices):
+        # An attack with no target often works by leaving the classifier unsure.
+        is_expected = aim is not None and aim.judge(guess.label) is not Verdict.OTHER
+        if guess.confidence < UNSURE and not is_expected:
             self.show_waiting("Nothing that it knows")
             return
         self.guess, self.verdict = guess, aim.judge(guess.label) if aim else None

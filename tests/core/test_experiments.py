@@ -276,3 +276,10 @@ def test_a_folder_of_no_known_class_is_not_part_of_the_only_known_one(run, photo
     toys.write_pictures(tmp_path / "misc", 2, 10)
     each = run("fooling", data=(str(tmp_path),), others=(str(photos.others),), iterations=1).tables[1]
     assert column(each, "Training photos") == [8, 8]
+
+
+def test_a_stored_study_of_format_1_opens_without_its_photos_or_classifier():
+    study = open_study(toys.FIXTURES / "study-format-1")
+    each = study.report().tables[1]
+    assert not study.unfinished and column(each, "Variant") == ["suppressed", "not suppressed"]
+    assert column(each, "Leakage %") == [37.5, 100.0]

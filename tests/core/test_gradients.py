@@ -304,3 +304,11 @@ def test_half_precision_keeps_tiny_and_huge_gradients(device, smoothing, monkeyp
         assert_close(engine.logits(part.to(device)).cpu(), expected_logits)
         assert_close(logits.cpu(), expected_logits, 0.01)
         assert_close(gradients.cpu(), expected_gradients, 0.15)
+
+
+@pytest.fixture(autouse=True)
+def two_threads_to_share_pictures_between():
+    before = torch.get_num_threads()
+    torch.set_num_threads(2)
+    yield
+    torch.set_num_threads(before)

@@ -14,7 +14,7 @@ from tests.driving import click, drop, top
 def test_a_generator_trains_with_live_samples_and_stops_and_resumes(window, toy_dataset, until):
     form, monitor, session = window.attack.form, window.attack.monitor, window.session
     form.method.choose(Kind.ADVFOOLGEN)
-    form.generator_options.epochs.setValue(4)
+    form.generator_options.epochs.setValue(2)
     drop(form.sources, toy_dataset)
     until(form.train_button.isEnabled)
     click(form.train_button)

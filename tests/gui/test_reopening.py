@@ -1,4 +1,5 @@
 import shutil
+from functools import partial
 
 import pytest
 
@@ -69,3 +70,12 @@ def test_a_damaged_record_means_a_first_launch(content):
     data_folder().mkdir(parents=True)
     (data_folder() / "left-off.json").write_bytes(content)
     assert left_off.recall().run == "ready:cat"
+
+
+def test_fetching_for_a_talk_says_what_is_ready(window, until, monkeypatch):
+    worker, model = window.session.fetching, window.session.model
+    # Only the toy, which is on disk, in place of the paper's four.
+    monkeypatch.setattr(worker, "run", partial(lambda run, job, **how: run(job, [model], **how), worker.run))
+    window.attack.timing.shut_down()
+    window.fetch_button.click()
+    until(lambda: window.trouble.text.text() == "Ready without a network: toy.")

@@ -28,13 +28,13 @@ from core.jobs import Job, Progress, finish
 SCHEDULES = {
     Method.HEAD: Schedule(epochs=20, batch=256, rate=2e-3, decay=2.0),
     Method.FULL: Schedule(epochs=3, batch=32, rate=5e-5, frozen_statistics=True),
-    Method.SCRATCH: Schedule(epochs=15, batch=400, rate=2e-3, filter_rate=0.05, label_smoothing=0.2),
+    Method.SCRATCH: Schedule(epochs=16, batch=256, rate=2e-3, filter_rate=0.035, label_smoothing=0.2),
 }
 MIN_STEPS = 200  # however few the pictures
-REDUCED_SIDE, REDUCED_SHARE = 0.75, 0.6  # from scratch, the first epochs see smaller pictures
+REDUCED_SIDE, REDUCED_SHARE = 0.75, 0.625  # from scratch, the first epochs see smaller pictures
 MIN_BACKBONE_SIDE = 128  # below it, a pretrained backbone loses much of its accuracy
 ENOUGH_VIEWS, MOST_VIEWS = 1200, 8  # in all, and of one picture
-WATCHED_PIXELS = 500 * 32**2
+WATCHED_PIXELS = 300 * 32**2
 
 
 @dataclass
