@@ -14,7 +14,7 @@ prepare_environment() { # $1 is what pip installs besides requirements.txt, if a
         "$python" -m venv "$root/.venv"
     fi
     echo "Installing Foolprint's libraries into .venv. The first time takes a few minutes."
-    (cd "$root" && .venv/bin/python -m pip install --quiet --requirement requirements.txt ${1:+--editable "$1"})
+    (cd "$root" && .venv/bin/python -m pip install --quiet --requirement requirements.txt ${1:+--no-compile --editable "$1"})
     cat "$root/requirements.txt" "$root/pyproject.toml" >"$stamp"
 } >&2
 

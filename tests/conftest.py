@@ -42,6 +42,13 @@ def empty_data_folder_and_no_stray_threads():
     assert not [thread for thread in ours if thread.is_alive()]
 
 
+@pytest.fixture(autouse=True)
+def no_export_of_throwaway_classifiers(request, monkeypatch):
+    """Each would hold a core for ten seconds after its test had ended."""
+    if "export" not in request.node.name:
+        monkeypatch.setattr("core.classifiers.prediction.export_in_background", lambda _: None)
+
+
 @pytest.fixture(scope="session")
 def toy_model(tmp_path_factory):
     return toys.write_model(tmp_path_factory.mktemp("models") / "toy")

@@ -50,16 +50,16 @@ class Opponent:
 
     @classmethod
     def of(cls, classifier: Classifier, access: Access, *, is_shielded: bool = False) -> "Opponent":
-        """A shield cannot be recorded, and the usual engine would then take one picture at a time."""
+        """The usual engine takes one picture at a time from a network that it cannot record."""
         side, by_queries = classifier.description.side, access is Access.QUERIES
         network, smoothing = classifier.network, 0 if by_queries else SMOOTHING
         probes = probe_pictures(2, side, classifier.device)
         if not by_queries:  # refused now, before there is a run to leave behind
             with torch.enable_grad():
                 require_gradients(network(probes.clone().requires_grad_()))
-        if is_shielded:
+        if is_shielded or by_queries:
             temperatures = calibrate(network, probes, smoothing)
-            engine = GradientEngine(network, training_batch(side), temperatures)
+            engine = GradientEngine(network, 2 * training_batch(side), temperatures)
         else:
             engine = gradient_engine(network, side, classifier.device, smoothing)
         oracle = (

@@ -35,10 +35,13 @@ def find_classes(places: Sequence[str]) -> ClassFolders:
     """Folders of one name are one class, under any of the places and their train, val and test folders."""
     named: list[tuple[str, PictureFile]] = []
     folders: set[Path] = set()
-    strays = 0
+    strays, has_training = 0, any(_is_split(Path(place).name, TRAINING_FOLDERS) for place in places)
     for place in places:
         files = _listed(place, MAX_PICTURES - len(named))
-        depth, is_for_testing = _depth_of_classes(files), _is_split(Path(place).name, TEST_FOLDERS)
+        depth, is_for_testing = (
+            _depth_of_classes(files),
+            has_training and _is_split(Path(place).name, TEST_FOLDERS),
+        )
         parents = set()
         for parts, group in itertools.groupby(files, lambda file: file.relative.parent.parts):
             # An archive often unpacks as train/train.

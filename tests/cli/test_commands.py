@@ -18,9 +18,12 @@ from tests import toys
 from tests.toys import MAIN
 
 
-@pytest.mark.parametrize("command", [command.callback.__name__ for command in app.registered_commands])
+@pytest.mark.parametrize(
+    "command",
+    [*(command.name for command in app.registered_commands), "advfool", "advfool train", "advfool arena"],
+)
 def test_help_has_an_example(foolprint, command):
-    assert f"foolprint {command} " in foolprint(command, "--help").out.partition("Example:")[2]
+    assert f"foolprint {command} " in foolprint(*command.split(), "--help").out.partition("Example:")[2]
 
 
 @pytest.mark.parametrize(("module", "heavy"), [("cli.app", "numpy"), ("gui.app", "torch")])

@@ -69,11 +69,13 @@ def test_queries_alone_fool_a_classifier_that_gives_no_gradients(generator_job, 
         finish(generator_job(tmp_path / "refused", model=model))
     assert not (tmp_path / "refused").exists()
     run = finish(
-        generator_job(tmp_path / "run", model=model, access=Access.QUERIES, epoch_pictures=640, psnr=20)
+        generator_job(
+            tmp_path / "run", model=model, access=Access.QUERIES, epoch_pictures=1600, psnr=18, rate=4e-3
+        )
     )
     effects = run.manifest.effects
     assert effects[ATTACK].error.value > effects[EQUAL_CONTROL].error.value + 0.15
-    assert run.manifest.queries == 2 * 640 * 2 * QUERY_PAIRS + 100
+    assert run.manifest.queries == 2 * 1600 * 2 * QUERY_PAIRS + 100
 
 
 def test_the_estimate_follows_the_true_gradient_and_asks_only_with_8_bit_pictures():

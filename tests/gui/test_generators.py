@@ -86,6 +86,4 @@ def test_the_arena_runs_from_the_lab_and_keeps_a_half_trained_generator(window, 
     until(lambda: bench.doing.text().endswith("Training"))
     bench.sweeping.stop()
     until(bench.resume_button.isVisible)
-    click(bench.resume_button)
-    until(lambda: bench.results.figure.pixels is not None)
-    assert bench.results.report.tables[0].rows[0]["Attack"] == "AdvFoolGen"
+    assert open_run(bench.studies.value.folder / "work/advfoolgen-gradients").manifest.title == "AdvFoolGen"

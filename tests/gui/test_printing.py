@@ -49,8 +49,10 @@ def pictures():
 
 
 def laid_out(pictures, paper=Paper.A4):
-    attack = SimpleNamespace(aim="cat to dog", classifier=SimpleNamespace(title="Toy"))
-    examples = [("cat", SimpleNamespace(adversarial=pixels, made_by="noise")) for pixels in pictures]
+    attack = SimpleNamespace(classifier=SimpleNamespace(title="Toy"))
+    examples = [
+        ("cat", SimpleNamespace(adversarial=pixels, made_by="noise", aim="cat to dog")) for pixels in pictures
+    ]
     return paper_layout(examples, attack, paper, with_clean=False)
 
 
