@@ -43,6 +43,7 @@ def _matrix(model: str, classes: Sequence[str], done: Sequence[Done]) -> tuple[l
                 "l2": mean(lengths[pair]),
                 "l2 ±": deviation(lengths[pair]),
                 "Reached 95%": f"{len(arrived[pair])} of {len(repeats[pair])}",
+                "Held-out fooling %": mean(each.facts.fooling for each in repeats[pair]),
                 "More than the way back": difference(
                     mean(lengths[pair]), mean(lengths.get(Pair(pair.target, pair.source), ()))
                 ),
@@ -60,6 +61,7 @@ def _report(setup: Setup, done: Sequence[Done]) -> Report:
     matrices = [_matrix(model, setup.classes, group) for model, group in by_model.items()]
     notes = [
         "The paper's distances run from 3,586 to 7,449, on five vehicles with 965 photos each.",
+        "Where held-out fooling is low, a distance is that of these photos and not of their class.",
         paper.differences(setup, {each.facts.wordnet_ids for each in done}, set(paper.TABLE_3)),
         *remarks(done),
     ]
