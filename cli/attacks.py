@@ -17,7 +17,8 @@ from core.files import as_text
 from core.images.folders import PictureFile
 from core.images.pixels import Pixels
 from core.runs.refinements import Refining
-from core.runs.store import GeneratorRun, LutaRun, Run, open_run
+from core.runs.run import GeneratorRun, LutaRun, Run
+from core.runs.store import open_run
 from core.sheets.layout import require_printable
 
 

@@ -22,7 +22,7 @@ from cli.terminal import print_json, tell, with_progress
 
 if TYPE_CHECKING:
     from capture.forecast import Forecast
-    from core.runs.store import Run
+    from core.runs.run import Run
 
 
 def sheet(
@@ -99,7 +99,7 @@ def _json(found: "Forecast") -> dict[str, object]:
 
 def _say(found: "Forecast", run: "Run | None", *, refined: bool) -> None:
     from core.luta.settings import Recipe
-    from core.runs.store import LutaRun
+    from core.runs.run import LutaRun
 
     print(f"On screen: {found.on_screen_in_words}.")
     control = "" if found.clean_on_paper is None else f"; clean control right in {found.clean_on_paper:.0%}"

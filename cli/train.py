@@ -12,7 +12,7 @@ from core.jobs import Job, Progress
 from core.luta.settings import Choices, Effort, Leakage, Norm, Recipe
 
 if TYPE_CHECKING:
-    from core.runs.store import LutaRun
+    from core.runs.run import LutaRun
 
 
 def train(

@@ -13,7 +13,7 @@ from core.images.folders import PictureFile, find_class_pictures, no_pictures_in
 from core.images.pixels import Pixels
 from core.jobs import Job, Progress
 from core.metrics import Results, Scorer
-from core.runs.store import LutaRun
+from core.runs.run import LutaRun
 
 
 @dataclass(frozen=True)

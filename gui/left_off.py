@@ -12,7 +12,8 @@ from core.errors import FoolprintError
 from core.files import data_folder, decode_versioned, write_bytes
 from core.images.reading import read_pictures
 from core.runs import ready_made
-from core.runs.store import Run, open_run
+from core.runs.run import Run
+from core.runs.store import open_run
 from core.sheets.options import SheetOptions
 from gui.session import Added, Dials
 

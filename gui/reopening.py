@@ -8,7 +8,7 @@ from PyQt6.QtCore import QObject, QTimer
 from core.classifiers.own_code import is_function
 from core.files import as_text
 from core.runs import ready_made
-from core.runs.store import GeneratorRun, Run
+from core.runs.run import GeneratorRun, Run
 from gui.left_off import LeftOff, open_files, record
 from gui.session import Added
 from gui.tasks import Task

@@ -19,7 +19,7 @@ from core.defences.transforms import defended, in_words
 from core.errors import FoolprintError
 from core.images.pixels import Pixels
 from core.runs.refinements import Refining
-from core.runs.store import GeneratorRun, LutaRun, Run
+from core.runs.run import GeneratorRun, LutaRun, Run
 from core.worker import Worker
 from gui.crafting import Crafting
 from gui.tasks import Task, describe

@@ -19,6 +19,7 @@ from core.luta import training
 from core.luta.settings import Choices, Recipe
 from core.runs import ready_made, store
 from core.runs.manifest import Gallery, Inputs, Rehearsed
+from core.runs.run import LutaRun
 from core.runs.summary import rehearsed_in_words, run_figures
 from core.sheets.options import Layout, SheetOptions
 
@@ -45,7 +46,7 @@ ORDERS = {
 }
 
 
-def train(order: Order, folder: Path) -> store.LutaRun:
+def train(order: Order, folder: Path) -> LutaRun:
     if not folder.exists():
         inputs = Inputs((str(DATA / order.folder("train")),), (str(DATA / "others/train"),))
         choices = Choices(recipe=Recipe.PRINT, iterations=order.iterations)
@@ -54,7 +55,7 @@ def train(order: Order, folder: Path) -> store.LutaRun:
     return run if run.manifest.results else with_progress(training.resume(folder, "auto"))
 
 
-def rehearse(order: Order, run: store.LutaRun) -> tuple[Rehearsed, ...]:
+def rehearse(order: Order, run: LutaRun) -> tuple[Rehearsed, ...]:
     predictor = with_progress(open_predictor(order.model, "auto"))
     classes = predictor.description
     sources, _ = load(DATA / order.folder("val"), classes)
@@ -71,7 +72,7 @@ def rehearse(order: Order, run: store.LutaRun) -> tuple[Rehearsed, ...]:
     return tuple(measured)
 
 
-def publish(order: Order, run: store.LutaRun, folder: Path) -> store.LutaRun:
+def publish(order: Order, run: LutaRun, folder: Path) -> LutaRun:
     """Without its photos, their names, or the paths of the machine that trained it."""
     manifest = replace(
         run.manifest,

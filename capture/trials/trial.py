@@ -14,7 +14,7 @@ from core.classifiers.description import Label
 from core.classifiers.verdicts import Aim, Guess, Verdict
 from core.errors import FoolprintError
 from core.images.pixels import Pixels
-from core.runs.store import Run
+from core.runs.run import Run
 from core.sheets.code import Role, print_id
 
 SNAPSHOT_WIDTH = 480

@@ -16,7 +16,7 @@ from core.advfoolgen.settings import GeneratorSettings
 from core.distortions import Ranges, photograph
 from core.errors import FoolprintError
 from core.luta.algorithm import divide
-from core.runs.store import Tensors
+from core.runs.run import Tensors
 
 STEERING = 0.03  # of the distance's log weight, for each step and each factor e off the wanted distance
 WEIGHT_RANGE = (-9.0, 4.0)

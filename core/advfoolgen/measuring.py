@@ -19,7 +19,7 @@ from core.errors import FoolprintError
 from core.images.labelled import Labelled, load_items
 from core.images.store import PictureStore
 from core.jobs import Job, as_part
-from core.runs.store import GeneratorRun
+from core.runs.run import GeneratorRun
 
 
 def measure(

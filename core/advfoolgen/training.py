@@ -35,7 +35,8 @@ from core.luta.probe import Pool
 from core.luta.records import Status
 from core.runs import store as runs
 from core.runs.manifest import Gallery, GeneratorManifest, Inputs
-from core.runs.store import MAX_GALLERY, GeneratorRun
+from core.runs.run import GeneratorRun, Tensors
+from core.runs.store import MAX_GALLERY
 
 SMOOTHING = 0.4
 POINTS_PER_EPOCH, PREVIEWED = 8, 4
@@ -122,7 +123,7 @@ def begin(
     )
     gallery = material.training.store.take([item.row for item in shown])
     fingerprints = np.stack([item.fingerprint for item in material.training_items])
-    tensors: runs.Tensors = {"fingerprints": fingerprints, "preview": _above(*[gallery[:PREVIEWED]] * 2)}
+    tensors: Tensors = {"fingerprints": fingerprints, "preview": _above(*[gallery[:PREVIEWED]] * 2)}
     return runs.create_run(GeneratorRun(folder, manifest, tensors, gallery))
 
 

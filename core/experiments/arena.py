@@ -16,7 +16,7 @@ from core.experiments.setup import Setup
 from core.jobs import Job
 from core.luta.settings import Effort
 from core.metrics import Rate
-from core.runs.store import Tensors
+from core.runs.run import Tensors
 
 # In gradients of the classifier: what a generator's own step takes for a picture, and a step of retraining.
 DRAWING, RETRAINING = 1.5, 1.6

@@ -18,7 +18,7 @@ from core.jobs import Job
 from core.luta.estimate import STEP_OVERHEAD, WORK_AROUND_TRAINING
 from core.luta.settings import PAPER_SIDE, Choices, Norm, Settings, default_eta
 from core.metrics import Rate, Results
-from core.runs.store import Tensors
+from core.runs.run import Tensors
 
 ASKS = ("models", "data", "others", "pairs", "repeats", "seed", "iterations", "batch", "samples")
 ASKS_FOR_A_RECIPE = (*ASKS, "recipe", "effort")

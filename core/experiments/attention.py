@@ -14,7 +14,7 @@ from core.experiments.setup import Setup
 from core.experiments.subject import Examination, Subject, on_each
 from core.images.pixels import Pixels
 from core.jobs import Job, Progress
-from core.runs.store import Tensors
+from core.runs.run import Tensors
 
 ROLES = ("Clean", "Adversarial")
 

@@ -18,10 +18,9 @@ from core.images.pixels import Pixels
 from core.jobs import Job
 from core.luta.records import Status
 from core.runs.manifest import Inputs
+from core.runs.run import GeneratorRun, Tensors
 from core.runs.store import (
     MANIFEST,
-    GeneratorRun,
-    Tensors,
     delete_run,
     open_generator_run,
     require_same_pictures,

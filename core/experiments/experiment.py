@@ -12,7 +12,7 @@ from core.errors import FoolprintError
 from core.experiments.report import Report
 from core.experiments.setup import Setup
 from core.jobs import Job
-from core.runs.store import Tensors
+from core.runs.run import Tensors
 
 PICTURE, WORK = "picture.png", "work"
 T = TypeVar("T")

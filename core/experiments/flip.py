@@ -12,7 +12,7 @@ from core.experiments.report import Lines, Report, Series, Table, Value
 from core.experiments.setup import Setup
 from core.experiments.subject import Examination, Subject, on_each
 from core.jobs import Job, Progress
-from core.runs.store import Tensors
+from core.runs.run import Tensors
 
 MOST, COARSE = 200, 5  # percent of the strength as trained
 

@@ -28,7 +28,7 @@ from core.images.pixels import Logits, Pixels
 from core.images.store import PictureStore
 from core.jobs import Job, Progress
 from core.metrics import Rate
-from core.runs.store import GeneratorRun
+from core.runs.run import GeneratorRun
 
 T = TypeVar("T")
 FEWEST_ATTACKED, FEWEST_TESTED = 500, 200

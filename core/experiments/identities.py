@@ -19,7 +19,7 @@ from core.jobs import Job
 from core.luta.estimate import STEP_OVERHEAD
 from core.luta.settings import PAPER_SIDE, Choices, Norm
 from core.metrics import Rate, Results, pooled
-from core.runs.store import Tensors
+from core.runs.run import Tensors
 
 SWITCHES, FOLDS = 5, 5
 USUAL_FORWARDS = 400

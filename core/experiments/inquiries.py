@@ -19,7 +19,8 @@ from core.experiments.ground import Ground, ground_for
 from core.experiments.persistence import Cloud, Found, Inquiry, Latents, compared_epochs
 from core.images.pixels import Pixels
 from core.jobs import Job, Progress
-from core.runs.store import GeneratorRun, Tensors, open_generator_run
+from core.runs.run import GeneratorRun, Tensors
+from core.runs.store import open_generator_run
 
 BINS, MOST_DOTS, FEWEST_TESTED = 40, 150, 4
 

@@ -16,7 +16,7 @@ from core.images.folders import require_pictures
 from core.images.pixels import Pixels
 from core.jobs import Job, Progress
 from core.metrics import Rate, Results, Scorer
-from core.runs.store import Tensors
+from core.runs.run import Tensors
 
 MOST_SHOWN = 12
 

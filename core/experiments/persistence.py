@@ -20,7 +20,8 @@ from core.jobs import Job
 from core.luta.records import Status
 from core.luta.settings import Effort
 from core.metrics import Rate
-from core.runs.store import Tensors, open_generator_run
+from core.runs.run import Tensors
+from core.runs.store import open_generator_run
 
 SLOTS = 4  # epochs, evenly spread, that are compared
 DEFENCES = (Defence.RETRAINING, Defence.EXTRA_CLASS)

@@ -17,7 +17,7 @@ from core.experiments.subject import Examination, Subject, on_each
 from core.frequencies import band_pass, power, radii, with_part
 from core.images.pixels import Pixels
 from core.jobs import Job, Progress
-from core.runs.store import Tensors
+from core.runs.run import Tensors
 
 CHANNELS = ("Red", "Green", "Blue")
 DECADES = 5  # of power, from black to white

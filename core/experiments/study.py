@@ -23,7 +23,8 @@ from core.images.pixels import Pixels
 from core.images.reading import write_png
 from core.images.samples import existing
 from core.runs import ready_made
-from core.runs.store import Tensors, exclusively, read_manifest
+from core.runs.run import Tensors
+from core.runs.store import exclusively, read_manifest
 
 FORMAT_VERSION = 1
 INDEX, CELLS = "study.json", "cells"

@@ -22,7 +22,8 @@ from core.images.reading import read_picture
 from core.jobs import Job
 from core.luta.perturbation import Perturbation
 from core.luta.settings import Norm
-from core.runs.store import LutaRun, Tensors, open_luta_run
+from core.runs.run import LutaRun, Tensors
+from core.runs.store import open_luta_run
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ from core.luta.perturbation import Perturbation
 from core.luta.probe import Pool, Probe
 from core.luta.state import State
 from core.metrics import Rate, Scorer
-from core.runs.store import Tensors
+from core.runs.run import Tensors
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ from core.luta.probe import Pool, Probe
 from core.luta.records import Status
 from core.luta.state import State
 from core.luta.workbench import set_up
-from core.runs.store import Tensors
+from core.runs.run import Tensors
 
 
 def train_attempt(attempt: Attempt, context: Context) -> Job[tuple[Trained, Tensors]]:

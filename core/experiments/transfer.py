@@ -10,7 +10,7 @@ from core.experiments.subject import Examination, Subject, on_each
 from core.images.folders import find_pictures
 from core.jobs import Job, Progress
 from core.metrics import Results, Scorer
-from core.runs.store import Tensors
+from core.runs.run import Tensors
 
 
 @dataclass(frozen=True)

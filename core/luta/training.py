@@ -23,7 +23,8 @@ from core.luta.state import State
 from core.luta.workbench import Workbench, set_up
 from core.runs import store as runs
 from core.runs.manifest import Gallery, Inputs, LutaManifest
-from core.runs.store import MAX_GALLERY, LutaRun
+from core.runs.run import LutaRun, Tensors
+from core.runs.store import MAX_GALLERY
 
 CHECKPOINT_SECONDS = 10
 UNMOVED = Inputs(())
@@ -158,8 +159,8 @@ def _carry_on(run: LutaRun, loop: Loop, bench: Workbench) -> Job[LutaRun]:
     return runs.save_checkpoint(replace(run, manifest=replace(run.manifest, results=results)))
 
 
-def _tensors(loop: Loop, material: Material) -> runs.Tensors:
-    tensors: runs.Tensors = {
+def _tensors(loop: Loop, material: Material) -> Tensors:
+    tensors: Tensors = {
         "perturbation": loop.values,
         "fingerprints": material.fingerprints,
     }

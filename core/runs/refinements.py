@@ -11,7 +11,8 @@ from core.classifiers.installed import install
 from core.images.pixels import Pixels
 from core.images.reading import read_picture, write_png
 from core.jobs import Job, Progress, as_part
-from core.runs.store import LutaRun, require_same_weights
+from core.runs.run import LutaRun
+from core.runs.store import require_same_weights
 
 STAGE = "Refining"
 

@@ -9,7 +9,7 @@ from core.advfoolgen.records import ATTACK, EQUAL_CONTROL, NOISE, GeneratorProgr
 from core.attacks import PAPER_MAGNIFICATION
 from core.jobs import Progress
 from core.luta.records import Status, TrainingProgress
-from core.runs.store import GeneratorRun, LutaRun, Run
+from core.runs.run import GeneratorRun, LutaRun, Run
 from core.runs.summary import effects_in_words, generator_outcome, outcome, rehearsed_in_words, run_figures
 from gui.tasks import Task
 from gui.widgets.basics import STRETCH, button, column, frame, label, plain_tooltip, row

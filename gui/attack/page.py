@@ -10,7 +10,7 @@ from core.advfoolgen.records import GeneratorProgress
 from core.jobs import Progress
 from core.luta.estimate import Pace
 from core.luta.records import TrainingProgress
-from core.runs.store import GeneratorRun, Run
+from core.runs.run import GeneratorRun, Run
 from gui.attack.form import AttackForm
 from gui.attack.monitor import Monitor
 from gui.attack.saved_runs import SavedRuns

@@ -5,7 +5,7 @@ from dataclasses import replace
 from PyQt6.QtWidgets import QWidget
 
 from core.baselines.rivals import Rival
-from core.runs.store import GeneratorRun
+from core.runs.run import GeneratorRun
 from gui.session import Session
 from gui.widgets.basics import STRETCH, Choice, button, frame, row
 from gui.widgets.defences import DefenceSwitches

@@ -16,7 +16,7 @@ from core.classifiers.verdicts import Guess, top_guesses
 from core.images.folders import find_pictures, no_pictures_in
 from core.images.pixels import Pixels
 from core.images.reading import read_pictures, write_png
-from core.runs.store import LutaRun
+from core.runs.run import LutaRun
 from core.runs.summary import fooling_in_words
 from gui.images import from_qimage
 from gui.inspect.attack_bar import AttackBar

@@ -17,7 +17,8 @@ from core.experiments.setup import MAX_REPEATS, Pair, Setup
 from core.luta.settings import MAX_ITERATIONS, Effort, Norm, Recipe
 from core.runs import ready_made
 from core.runs.manifest import LutaManifest
-from core.runs.store import GeneratorRun, list_ready_made, list_runs
+from core.runs.run import GeneratorRun
+from core.runs.store import list_ready_made, list_runs
 from gui.attack.downloads import DatasetOffer
 from gui.attack.photos import PhotoZone
 from gui.session import Session

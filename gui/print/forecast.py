@@ -8,7 +8,7 @@ from PyQt6.QtWidgets import QFrame
 from capture.forecast import Forecast, forecast
 from capture.trials.scoring import Judge
 from core.luta.settings import Recipe
-from core.runs.store import LutaRun
+from core.runs.run import LutaRun
 from gui.session import Session
 from gui.sheets import Sheets
 from gui.tasks import Task
