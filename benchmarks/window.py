@@ -3,30 +3,21 @@
 It needs a display; `xvfb-run` will do.
 """
 
-import itertools
-import os
 import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
 import numpy as np
-from PyQt6.QtCore import QEventLoop, QPointF, Qt, QTimer
-from PyQt6.QtWidgets import QApplication
+from PyQt6.QtCore import QPointF
 
+from benchmarks.driving import as_video, fresh_home, shown_window, until, watch, watching_stalls
 from benchmarks.pairs import FOOLPRINT, PAIRS, ROOT
-from capture.reading import Reading
-from capture.rehearsal import RehearsalCamera
-from capture.sources import FrameSource, Playback, VideoFile
 from core.classifiers.description import DEFAULT_CLASSIFIER
 from core.images.samples import sample_path
 from core.luta.settings import Effort, Recipe
-from core.sheets.layout import MAX_PICTURES, Page
+from core.sheets.layout import MAX_PICTURES
 from core.sheets.options import Layout, SheetOptions
 from gui.printing import print_pages, printer_for
 from gui.window import Window
@@ -61,60 +52,6 @@ def measure_launches() -> None:
     print(words.format("With the weights alone cached", *launch_seconds()), flush=True)
     subprocess.run([*FOOLPRINT, "fetch", "--default"], check=True)
     print(words.format("After set-up", *np.median([launch_seconds() for _ in range(5)], axis=0)), flush=True)
-
-
-def until(condition: Callable[[], object]) -> None:
-    loop, timer = QEventLoop(), QTimer()
-    timer.timeout.connect(lambda: loop.quit() if condition() else None)
-    timer.start(10)
-    loop.exec()
-
-
-def pause(seconds: float) -> None:
-    end = time.monotonic() + seconds
-    until(lambda: time.monotonic() > end)
-
-
-@contextmanager
-def watching_stalls(job: str) -> Iterator[None]:
-    """The longest gap between the ticks of a 5 ms timer."""
-    ticks, timer = [time.perf_counter()], QTimer()
-    timer.setTimerType(Qt.TimerType.PreciseTimer)
-    timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
-    timer.start(5)
-    yield
-    timer.stop()
-    print(
-        f"{job}: {ticks[-1] - ticks[0]:.1f} s, longest stall {1000 * np.diff(ticks).max():.0f} ms", flush=True
-    )
-
-
-def as_video(page: Page, path: Path) -> Playback:
-    """The rehearsal camera's view as MJPG, which is what a webcam sends."""
-    writer = cv2.VideoWriter(str(path), cv2.CAP_FFMPEG, cv2.VideoWriter.fourcc(*"MJPG"), 30, (1280, 720))
-    for frame in itertools.islice(RehearsalCamera(page).frames(), 90):
-        writer.write(cv2.cvtColor(frame.pixels, cv2.COLOR_RGB2BGR))
-    writer.release()
-    return Playback(VideoFile(path))
-
-
-def watch(window: Window, what: str, source: FrameSource) -> None:
-    live, delays = window.live, []
-
-    def note(reading: Reading) -> None:
-        delays.append(time.perf_counter() - reading.frame.arrived)
-
-    with watching_stalls(f"Live, {what}"):
-        window.go_to(live)
-        live.stream.watch(source)
-        pause(1)
-        live.shown.connect(note)
-        pause(5)
-        live.shown.disconnect(note)
-    print(f"  {live.stream.video.rate.per_second:.1f} frames and {len(delays) / 5:.1f} verdicts a second")
-    print(
-        "  frame to verdict {:.0f} ms, 95th percentile {:.0f}".format(*1000 * np.percentile(delays, (50, 95)))
-    )
 
 
 def measure(window: Window, scratch: Path) -> None:
@@ -193,16 +130,10 @@ def measure(window: Window, scratch: Path) -> None:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["FOOLPRINT_HOME"] = scratch
+    with fresh_home() as scratch:
         measure_launches()
-        application = QApplication(["benchmark"])
-        application.setStyle("Fusion")
-        window = Window(DEFAULT_CLASSIFIER)
-        window.show()
-        pause(0.2)
-        measure(window, Path(scratch))
-        window.close()
+        with shown_window(DEFAULT_CLASSIFIER) as window:
+            measure(window, scratch)
 
 
 if __name__ == "__main__":

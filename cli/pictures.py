@@ -1,5 +1,6 @@
 """Going through the pictures named on a command line, and guarding what is written from them."""
 
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -32,14 +33,14 @@ def for_each_picture(
 
 def require_writable(outputs: Sequence[tuple[Path, Path]], *, overwrite: bool) -> None:
     """Takes (origin, destination) pairs, and refuses before anything is written."""
-    inputs = {origin.resolve() for origin, _ in outputs}
+    inputs = {os.path.realpath(origin) for origin, _ in outputs}
     taken: dict[str, Path] = {}
     for origin, destination in outputs:
         # Letter case is ignored, as Windows and macOS ignore it.
         rival = taken.setdefault(str(destination).casefold(), origin)
         if rival != origin:
             raise FoolprintError(f"{rival} and {origin} would both be written to {destination}.")
-        if destination.resolve() in inputs:
+        if os.path.realpath(destination) in inputs:
             raise FoolprintError(f"{destination} is one of the inputs. Choose another --out.")
         if destination.exists() and not overwrite:
             raise FoolprintError(f"{destination} already exists. Add --overwrite to replace it.")

@@ -63,7 +63,7 @@ def trial(
     from cli.attacks import choose
     from cli.camera import REHEARSAL, require_working
     from core.classifiers.prediction import open_predictor
-    from core.files import require_empty
+    from core.files import require_writable_folder
     from core.images.folders import require_pictures
     from core.sheets.code import Role
     from core.sheets.options import Layout, SheetOptions
@@ -75,7 +75,7 @@ def trial(
     if run is None and (pictures or simulated or (mode == "square" and not from_files)):
         raise FoolprintError("This trial needs --run, the run that made the prints.")
     if out:
-        require_empty(out)
+        require_writable_folder(out)
     camera = None if simulated or from_files else find_source(input_)
     if isinstance(camera, Camera):
         require_working(camera)

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -17,6 +17,8 @@ import platformdirs
 from core.errors import FoolprintError
 
 T = TypeVar("T")
+DRAFTS = ".draft-*"
+MAX_TEXT_MEGABYTES = 100
 
 
 def data_folder() -> Path:
@@ -34,17 +36,17 @@ def cache_folder() -> Path:
 @contextmanager
 def atomically(destination: Path) -> Iterator[Path]:
     """Yield a hidden path beside `destination`; the file or folder made there replaces it on success."""
-    destination.parent.mkdir(parents=True, exist_ok=True)
-    draft = destination.with_name(f".draft-{uuid.uuid4().hex[:12]}{destination.suffix}")
+    draft = destination.with_name(DRAFTS.replace("*", uuid.uuid4().hex[:12]) + destination.suffix)
     try:
+        destination.parent.mkdir(parents=True, exist_ok=True)
         yield draft
         draft.replace(destination)
     except OSError as error:
         raise FoolprintError(f"Cannot write {destination}: {error.strerror or error}.") from error
     finally:
-        if draft.is_dir():
-            shutil.rmtree(draft)
-        draft.unlink(missing_ok=True)
+        shutil.rmtree(draft, ignore_errors=True)
+        with suppress(OSError):
+            draft.unlink()
 
 
 def write_bytes(destination: Path, content: bytes) -> None:
@@ -54,9 +56,26 @@ def write_bytes(destination: Path, content: bytes) -> None:
         os.fsync(file.fileno())
 
 
+def require_size(path: Path, megabytes: int) -> None:
+    if path.stat().st_size > megabytes * 10**6:
+        raise FoolprintError(f"Cannot read {path}: it is over {megabytes:,} MB.")
+
+
+def read_text(path: Path) -> str:
+    """In the encodings that Notepad, PowerShell and Excel write."""
+    from charset_normalizer import from_path
+
+    require_size(path, MAX_TEXT_MEGABYTES)
+    text = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()
+    if text is None:
+        raise FoolprintError(f"Cannot read {path} as text. Save it again as UTF-8.")
+    return str(text)
+
+
 def remember(name: str, value: object) -> None:
     """Cache a small fact that is slow to work out."""
-    write_bytes(cache_folder() / f"{name}.json", msgspec.json.encode(value))
+    with suppress(FoolprintError):  # a full disk then costs only time
+        write_bytes(cache_folder() / f"{name}.json", msgspec.json.encode(value))
 
 
 def recall(name: str, kind: type[T]) -> T | None:
@@ -89,8 +108,11 @@ def require_empty(folder: Path) -> None:
 def require_writable_folder(folder: Path) -> None:
     """For work that is saved only at its end, when a refusal would lose it."""
     require_empty(folder)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    tempfile.TemporaryFile(dir=folder.parent).close()
+    nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
+    try:
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise FoolprintError(f"Cannot write {folder}: {error.strerror}.") from error
 
 
 @dataclass(frozen=True)
@@ -100,6 +122,7 @@ class _Versioned:
 
 def decode_versioned(path: Path, kind: type[T], newest: int) -> T:
     """Read one of Foolprint's JSON files, checking every field's type."""
+    require_size(path, MAX_TEXT_MEGABYTES)
     try:
         text = path.read_text("utf-8-sig")
         if (version := msgspec.json.decode(text, type=_Versioned).format_version) > newest:

@@ -26,6 +26,10 @@ class Rate:
     hits: int
     count: int
 
+    def __post_init__(self) -> None:
+        if not 0 <= self.hits <= self.count or not self.count:
+            raise ValueError(f"{self.hits} of {self.count} is no rate")
+
     @property
     def value(self) -> float:
         return self.hits / self.count

@@ -88,7 +88,12 @@ def print_pages(pages: Sequence[Page], printer: QPrinter) -> Job[None]:
         raise FoolprintError(f"The page range holds none of the {len(pages)} pages.")
     printer.setFullPage(True)  # puts the origin at the paper's corner, not inside the margins
     printer.setPageOrientation(QPageLayout.Orientation.Landscape)
-    yield from send(pages if left_to_cups else chosen, printer)
+    try:
+        yield from send(pages if left_to_cups else chosen, printer)
+    except BaseException:
+        if printer.outputFileName():  # "Print to File" has written the pages so far
+            Path(printer.outputFileName()).unlink(missing_ok=True)
+        raise
     if options is not None:
         _require_cups_took_it(printer)
 

@@ -8,6 +8,8 @@ from PyQt6.QtGui import QDragEnterEvent, QDropEvent
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication, QFileDialog
 
+from core.luta.settings import Recipe
+
 PATIENCE = 90_000  # milliseconds; only a failing test waits this long
 
 
@@ -22,6 +24,17 @@ def drop(widget, *paths):
     how = (Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
     QApplication.sendEvent(widget, QDragEnterEvent(widget.rect().center(), *how))
     QApplication.sendEvent(widget, QDropEvent(QPointF(widget.rect().center()), *how))
+
+
+def fill_in_attack(window, until, photos, iterations):
+    form = window.attack.form
+    drop(form.sources, photos.source)
+    drop(form.others, photos.others)
+    QTest.keyClicks(form.target, "GREEN")
+    form.options.recipe.choose(Recipe.FAST)
+    form.options.iterations.setValue(iterations)
+    until(form.train_button.isEnabled)
+    return form
 
 
 def answer_file_dialogs(monkeypatch, path):

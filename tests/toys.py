@@ -12,7 +12,8 @@ from PIL import Image
 SIDE = 32
 CLASSES = ["red", "green", "blue", "yellow", "grey", "<b>violet</b>"]
 TINTS = np.array([(1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 1, 0), (0, 0, 0), (1, 0, 1)]) * 16
-MAIN = [sys.executable, str(Path(__file__).parents[1] / "main.py")]
+ROOT = Path(__file__).parents[1]
+MAIN = [sys.executable, str(ROOT / "main.py")]
 FIXTURES = Path(__file__).parent / "fixtures"
 DATA = Path(__file__).parents[2] / "shared" / "data"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="needs the real photos in ../shared/data")

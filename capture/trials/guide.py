@@ -7,6 +7,7 @@ from capture.reading import Mode, Reading
 from capture.sources import Frame
 from capture.trials.recording import Recorder
 from capture.trials.trial import Held, Trial
+from core.errors import FoolprintError
 from core.sheets.code import Role
 
 FRAMES_PER_SHOWING = 10
@@ -86,8 +87,16 @@ class Guide:
             if wanted and not self.finished and frame.arrived - self._last_taken >= SECONDS_BETWEEN_FRAMES:
                 self._last_taken = frame.arrived
                 self.trial.observe(reading, held)
-                if self._recorder:
-                    self._recorder.add(frame, held if reading.mode is Mode.SQUARE else None)
                 if self.step != held:
                     self._held_since = math.inf
+                self._record(frame, held if reading.mode is Mode.SQUARE else None)
         return reading
+
+    def _record(self, frame: Frame, held: Held | None) -> None:
+        try:
+            if self._recorder:
+                self._recorder.add(frame, held)
+        except FoolprintError as error:
+            self._recorder = None
+            self.trial.notes.append(f"The recording ends early, though the results are whole. {error}")
+            raise

@@ -11,7 +11,7 @@ from torch import Tensor
 from core.advfoolgen.settings import QUERY_PAIRS
 from core.classifiers.gradients import GradientEngine
 
-NUDGE = 4  # grey levels
+NUDGE = 8  # grey levels
 TILE = 32  # a generator treats all places much alike, so a repeated nudge tells it more than a random one
 
 

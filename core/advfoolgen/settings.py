@@ -35,7 +35,7 @@ class GeneratorSettings:
     epoch_pictures: int = 0  # 0 is one pass over them, within the limits of `for_pictures`
     psnr: float = 23.0  # the weight of the pixel distance is steered to keep this, in dB
     noise: float = 0.1  # the grey channel's deviation, as a share of white
-    kl_weight: float = 0.02
+    kl_weight: float = 0.002
     critic_weight: float = 0.02
     eta: float = 8.0  # GAP's l-inf bound, in grey levels
     for_printing: bool = False

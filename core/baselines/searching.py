@@ -39,7 +39,7 @@ def attack_with(
     attack = {
         Rival.FGSM: attacks.LinfFastGradientAttack(),
         Rival.I_FGSM: attacks.LinfBasicIterativeAttack(abs_stepsize=2 / 255, steps=ITERATIONS),
-        Rival.DEEPFOOL: attacks.L2DeepFoolAttack(steps=steps // 4, candidates=4, overshoot=0.2),
+        Rival.DEEPFOOL: attacks.L2DeepFoolAttack(steps=steps // 2, candidates=4, overshoot=0.2),
         Rival.CARLINI_WAGNER: attacks.L2CarliniWagnerAttack(
             binary_search_steps=3, steps=steps, stepsize=0.01, initial_const=0.3, abort_early=False
         ),

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from core.errors import FoolprintError
+from core.files import read_text
 from core.images.classes import WORDNET_ID
 
 NESTS = ("state_dict", "model_state_dict", "model", "net")
@@ -51,9 +52,7 @@ def read_labels(path: Path, count: int) -> list[str]:
         if path.is_dir():  # in the order of torchvision's ImageFolder
             labels = sorted(each.name for each in path.iterdir() if each.is_dir() and each.name[0] != ".")
         else:
-            labels = _names_in(_rows(path.read_text("utf-8-sig"), path.suffix.lower()), count)
-    except UnicodeDecodeError as error:
-        raise FoolprintError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
+            labels = _names_in(_rows(read_text(path), path.suffix.lower()), count)
     except (ValueError, TypeError, csv.Error) as error:
         raise FoolprintError(f"{path} is not a list of names: {error}.") from error
     if len(labels) != count:
@@ -67,6 +66,8 @@ def _rows(text: str, suffix: str) -> list[list[str]]:
         entries = listed.items() if isinstance(listed, dict) else enumerate(listed)
         return [list(map(str, (key, *(each if isinstance(each, list) else [each])))) for key, each in entries]
     lines = [line.strip() for line in text.splitlines() if line.strip(" ,;\t")]
+    if suffix == ".tsv" or (lines and all("\t" in line for line in lines)):
+        return list(csv.reader(lines, delimiter="\t"))
     if suffix == ".csv":  # where the comma is the decimal sign, spreadsheets separate with semicolons
         return list(csv.reader(lines, delimiter=";" if ";" in text.partition("\n")[0] else ","))
     split = [line.split(maxsplit=1) for line in lines]

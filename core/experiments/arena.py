@@ -47,7 +47,7 @@ class Bout:
     def cost(self) -> Cost:
         preset, contender, defence = self.preset, self.contender, self.defence
         steps = preset.search_steps
-        per_picture = {"FGSM": 2, "I_FGSM": 12, "DEEPFOOL": steps, "CARLINI_WAGNER": 3 * steps}.get(
+        per_picture = {"FGSM": 2, "I_FGSM": 12, "DEEPFOOL": 2 * steps, "CARLINI_WAGNER": 3 * steps}.get(
             contender.name, 1
         )
         work: float = per_picture * (preset.tested + preset.attacked * (defence is Defence.RETRAINING))

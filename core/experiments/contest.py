@@ -58,7 +58,7 @@ PRESETS = {
         adversarial_epochs=passes[1],
     )
     for effort, epochs, pictures, steps, passes in (
-        (Effort.QUICK, (4, 1), (1000, 200), (20, 3), (0.5, 1)),
+        (Effort.QUICK, (4, 1), (500, 200), (20, 3), (0.5, 1)),
         (Effort.STANDARD, (10, 3), (4000, 1000), (40, 7), (1, 3)),
         (Effort.THOROUGH, (20, 10), (10_000, 1000), (200, 10), (3, 10)),
     )

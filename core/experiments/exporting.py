@@ -26,7 +26,7 @@ def files_of(report: Report) -> dict[str, bytes]:
     if not report.tables:
         raise FoolprintError("No part of this study is finished, so there is nothing to export.")
     files = {
-        f"{'-'.join(re.findall(r'[a-z]+', table.title.lower()))}.csv": _as_csv(table)
+        f"{'-'.join(re.findall(r'[a-z0-9]+', table.title.lower()))}.csv": _as_csv(table)
         for table in report.tables
     }
     files["notes.txt"] = "".join(f"{note}\n" for note in report.notes).encode()

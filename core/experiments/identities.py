@@ -17,7 +17,7 @@ from core.images.classes import find_classes, require_two_classes
 from core.images.pixels import Pixels
 from core.jobs import Job
 from core.luta.estimate import STEP_OVERHEAD
-from core.luta.settings import PAPER_SIDE, Choices, Norm
+from core.luta.settings import PAPER_SIDE, Choices, Effort, Norm
 from core.metrics import Rate, Results, pooled
 from core.runs.run import Tensors
 
@@ -143,7 +143,7 @@ EXPERIMENT = Experiment(
     question="Can one person pass for another? Use only faces given with consent.",
     asks=("models", "data", "norms", "recipe", "effort", "iterations", "seed"),
     needs_data=True,
-    defaults=Setup(norms=(Norm.LINF, Norm.L2)),
+    defaults=Setup(norms=(Norm.LINF, Norm.L2), effort=Effort.QUICK),
     facts=Switched,
     plan=_plan,
     report=_report,

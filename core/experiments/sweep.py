@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -64,7 +64,8 @@ def _listing(place: str) -> str:
     digest = hashlib.sha256()
     for file in find_pictures([place]):
         on_disk = file.path.parent if cifar.is_batch(file.path.parent) else file.path
-        digest.update(b"%s %d\n" % (bytes(file.relative), on_disk.stat().st_size))
+        with suppress(OSError):  # reading will skip it, and name it
+            digest.update(b"%s %d\n" % (bytes(file.relative), on_disk.stat().st_size))
     return digest.hexdigest()
 
 

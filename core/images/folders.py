@@ -2,17 +2,22 @@
 
 import csv
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from core.classifiers.description import Description, Label
 from core.errors import FoolprintError
+from core.files import read_text
 from core.images import cifar
 from core.images.samples import resolve
 
-_EXTENSIONS = "jpg jpeg jfif png webp avif heic heif tif tiff gif bmp ppm pgm"
+_EXTENSIONS = "jpg jpeg jfif png webp avif heic heif tif tiff gif bmp ppm pgm ico"
 SUFFIXES = tuple(f".{extension}" for extension in _EXTENSIONS.split())
+# JPEG, PNG, GIF, WebP, AVIF and HEIC. Not TIFF, as a camera's raw files pass for it.
+_SIGNATURES = re.compile(rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP|....ftyp(avif|hei[cx])", re.DOTALL)
 SYSTEM_FOLDERS = (".", "__MACOSX", "lost+found", "$RECYCLE.BIN", "System Volume Information", "@eaDir")
 TEST_FOLDERS = {"val", "valid", "validation", "test", "testing"}
 IMAGENET_VAL_LABELS, TINY_IMAGENET_VAL_LABELS = "LOC_val_solution.csv", "val_annotations.txt"
@@ -67,12 +72,10 @@ def no_pictures_in(places: Iterable[str | Path]) -> FoolprintError:
 
 
 def _walk(root: Path, classes: Description | None, visited: set[Path]) -> Iterator[PictureFile]:
-    def refuse(error: OSError) -> None:
-        raise error
-
+    closed: list[OSError] = []
     listed_ids = _imagenet_val_ids(root) | _tiny_imagenet_val_ids(root.resolve().parent)
     own_name = Path(os.path.abspath(root)).name  # noqa: PTH100
-    for directory, subfolders, filenames in os.walk(root, followlinks=True, onerror=refuse):
+    for directory, subfolders, filenames in os.walk(root, followlinks=True, onerror=closed.append):
         folder = Path(directory)
         # A link back up the tree, a folder named twice, or a run that was saved among its photos.
         if folder.resolve() in visited or {"manifest.json", "thumbnail.png"} <= set(filenames):
@@ -87,12 +90,25 @@ def _walk(root: Path, classes: Description | None, visited: set[Path]) -> Iterat
         if TINY_IMAGENET_VAL_LABELS in filenames:
             listed_ids |= _tiny_imagenet_val_ids(folder)
         for name in sorted(filenames):
-            if name.lower().endswith(SUFFIXES) and not name.startswith("."):
+            if cifar.BATCH_NAME.fullmatch(name):
+                yield from _in_batch(folder / name, inside, classes)
+            elif not name.startswith(".") and (name.lower().endswith(SUFFIXES) or _is_picture(folder / name)):
                 listed_id = listed_ids.get(name.partition(".")[0])
                 label = _class_called(listed_id, classes) if listed_id else folder_label
                 yield PictureFile(folder / name, inside / name, label, for_testing, listed_id)
-            elif cifar.BATCH_NAME.fullmatch(name):
-                yield from _in_batch(folder / name, inside, classes)
+    for error in closed:
+        if (folder := Path(error.filename)) == root:
+            raise error
+        yield PictureFile(folder, folder.relative_to(root))  # to be skipped and named like an unreadable file
+
+
+def _is_picture(path: Path) -> bool:
+    """By its first bytes, for a download that lost its extension."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return bool(_SIGNATURES.match(file.read(12)))
+    return False
 
 
 def _class_called(name: str, classes: Description | None) -> int | None:
@@ -111,7 +127,7 @@ def _in_batch(batch: Path, inside: Path, classes: Description | None) -> Iterato
 
 def _tiny_imagenet_val_ids(folder: Path) -> dict[str, str]:
     table = folder / TINY_IMAGENET_VAL_LABELS
-    rows = map(str.split, table.read_text("utf-8-sig").splitlines() if table.is_file() else ())
+    rows = map(str.split, read_text(table).splitlines() if table.is_file() else ())
     return {row[0].partition(".")[0]: row[1] for row in rows if len(row) > 1}
 
 
@@ -119,6 +135,6 @@ def _imagenet_val_ids(root: Path) -> dict[str, str]:
     """ImageNet's own download keeps its validation pictures in one folder, with a table a few levels up."""
     for folder in (root, *root.resolve().parents[:4]):
         if (table := folder / IMAGENET_VAL_LABELS).is_file():
-            rows = csv.reader(table.read_text("utf-8-sig").splitlines())
+            rows = csv.reader(read_text(table).replace(";", ",").splitlines())
             return {row[0]: row[1].partition(" ")[0] for row in rows if len(row) > 1}
     return {}

@@ -13,19 +13,19 @@ import pillow_heif
 from PIL import Image, ImageCms, ImageOps
 
 from core.errors import FoolprintError
-from core.files import write_bytes
+from core.files import require_size, write_bytes
 from core.images import cifar
 from core.images.pixels import Pixels, prepare
 
-MAX_MEGAPIXELS = 250
+MAX_MEGAPIXELS, MAX_MEGABYTES = 250, 2000
 READ_AHEAD = 32
 
 pillow_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MAX_MEGAPIXELS * 10**6 // 2  # Pillow refuses at twice this
-warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+warnings.filterwarnings("ignore", module="PIL")  # of large pictures and odd metadata, which it still reads
 
 # Named, so that a file is never handed to a plugin that starts another program (EPS runs Ghostscript).
-_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "GIF", "BMP", "PPM")
+_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "GIF", "BMP", "PPM", "ICO")
 _SRGB = ImageCms.createProfile("sRGB")
 
 
@@ -39,16 +39,22 @@ def read_whole(path: Path, enough: int) -> Pixels:
     if cifar.is_batch(path.parent):
         return cifar.read_batch(path.parent).pictures[int(path.name)]
     try:
+        require_size(path, MAX_MEGABYTES)
         with Image.open(path, formats=_FORMATS) as image:
             image.draft(None, (enough, enough))
-            ImageOps.exif_transpose(image, in_place=True)
+            image.load()
+            with suppress(Exception):  # damaged metadata spoils no pixel
+                ImageOps.exif_transpose(image, in_place=True)
             return np.asarray(_as_srgb(image))
+    except (FoolprintError, MemoryError):
+        raise
     except Image.DecompressionBombError as error:
         raise FoolprintError(f"Cannot read {path}: it has over {MAX_MEGAPIXELS} megapixels.") from error
     except Image.UnidentifiedImageError as error:
         raise FoolprintError(f"Cannot read {path}: it is not a picture in a known format.") from error
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
-        raise FoolprintError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
+    except Exception as error:  # each decoder fails in its own way
+        cause = " ".join(str(getattr(error, "strerror", None) or error).split()).rstrip(".")
+        raise FoolprintError(f"Cannot read {path}: {cause}.") from error
 
 
 def read_pictures(paths: Sequence[Path], side: int, skipped: list[str]) -> Iterator[tuple[int, Pixels]]:
@@ -74,8 +80,10 @@ def write_png(destination: Path, picture: Pixels) -> None:
 
 def _as_srgb(image: Image.Image) -> Image.Image:
     profile = image.info.get("icc_profile")
-    if image.mode.startswith("I"):  # 16-bit grey, which convert() would clip to white
-        image = Image.fromarray(np.rint(np.asarray(image).clip(0, 65535) / 257).astype(np.uint8))
+    if image.mode.startswith(("I", "F")):  # deep grey, which convert() would clip to white or black
+        levels = np.nan_to_num(np.asarray(image))
+        white = 65535 if image.mode != "F" else 1 if levels.max() < 2 else 255
+        image = Image.fromarray(np.rint(levels.clip(0, white) * (255 / white)).astype(np.uint8))
     alpha = None
     if image.has_transparency_data:
         image = image.convert("LA" if image.mode in ("L", "LA") else "RGBA")

@@ -3,9 +3,11 @@
 import hashlib
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
+from core.errors import FoolprintError
 from core.files import cache_folder
 from core.images.pixels import Pixels
 
@@ -23,7 +25,13 @@ class PictureStore:
     def add(self, picture: Pixels) -> int:
         """Returns the picture's row."""
         self._file.seek(len(self) * picture.nbytes)
-        self._file.write(picture.data)
+        try:
+            self._file.write(picture.data)
+            self._file.flush()
+        except OSError as error:
+            raise FoolprintError(
+                f"Cannot keep the pictures in {cache_folder()}: {error.strerror}."
+            ) from error
         self.digests.append(hashlib.sha256(picture.data).digest())
         return len(self) - 1
 
@@ -35,4 +43,5 @@ class PictureStore:
         return pictures
 
     def close(self) -> None:
-        self._file.close()
+        with suppress(OSError):  # it tries once more to write what did not fit
+            self._file.close()

@@ -26,6 +26,8 @@ View = Callable[[Tensor], Tensor]
 # A source stops pulling once the target leads by this many logits; another picture pushes until it trails so.
 SOURCE_MARGIN, OTHER_MARGIN, MARGIN_SOFTNESS = 2.5, 1.5, 2.0
 BETA_2 = 0.99
+# So few would be learnt by heart unless they were shifted. A lone photo is meant to be, and a camera shifts.
+FEW_SOURCES = range(2, 50)
 # The latent may pass the bound, so that a pixel which belongs at the bound is not shaken off it by noise.
 LATENT_SLACK = 1.4
 
@@ -38,7 +40,9 @@ def fast_step(
     if view:  # a lone photo is worth printing several times over
         sources = sources[np.arange(max(len(sources), MIN_PRINT_DRAWS)) % len(sources)]
     others = probe.others.deal(share, state.iteration, settings.seed)
-    pixels = probe.pixels(np.concatenate([sources.rows, others.rows]))
+    rows = np.concatenate([sources.rows, others.rows])
+    is_shifted = view is None and len(probe.sources) in FEW_SOURCES
+    pixels = probe.shifted_pixels(rows, rng) if is_shifted else probe.pixels(rows)
     shunned = np.resize(np.roll(probe.targets, state.iteration), len(others))  # several targets take turns
     labels = probe.tensor(np.concatenate([sources.labels, shunned]))
     mirrored = probe.tensor(rng.random(len(pixels)) < 0.5).view(-1, 1, 1, 1)

@@ -13,6 +13,7 @@ from core.classifiers.gradients import GradientEngine
 from core.classifiers.gradients.engine import Loss
 from core.classifiers.loading import as_tensor
 from core.images.store import PictureStore
+from core.images.views import varied
 from core.jobs import Job, Progress
 
 
@@ -76,6 +77,10 @@ class Probe:
             self._store.take(rows.tolist()) if self._resident is None else self._resident[self.tensor(rows)]
         )
         return as_tensor(pictures, self.device)
+
+    def shifted_pixels(self, rows: NDArray[np.int64], rng: np.random.Generator) -> Tensor:
+        pictures = varied(self._store.take(rows.tolist()), np.zeros(len(rows), bool), rng)
+        return as_tensor(self.tensor(pictures), self.device)
 
     def expectation(self, batch: Pool, perturbation: Tensor, loss: Loss) -> Job[Expectation]:
         gradient, norm = torch.zeros_like(perturbation), perturbation.new_zeros(())

@@ -10,9 +10,7 @@ from numpy.typing import NDArray
 from core.advfoolgen.crafting import Drawing
 from core.attacks import magnify
 from core.errors import FoolprintError
-from core.files import (
-    data_folder,
-)
+from core.files import data_folder
 from core.images.fingerprints import Fingerprints, fingerprint
 from core.images.pixels import Pixels
 from core.luta.perturbation import Perturbation

@@ -13,8 +13,9 @@ import safetensors.numpy
 from filelock import FileLock, Timeout
 
 from core.classifiers.description import Identity
-from core.errors import FoolprintError
+from core.errors import FoolprintError, explain
 from core.files import (
+    DRAFTS,
     atomically,
     cache_folder,
     data_folder,
@@ -33,6 +34,7 @@ from core.runs.run import GENERATORS, REFINED, GeneratorRun, LutaRun, Run
 MANIFEST, GALLERY, THUMBNAIL = "manifest.json", "gallery.safetensors", "thumbnail.png"
 CHECKPOINTS = "tensors-*.safetensors"
 MAX_GALLERY = 50
+WRITTEN_AGAIN = "The run's folder was deleted while it trained, and has been written again."
 
 R = TypeVar("R", LutaRun, GeneratorRun)
 
@@ -63,7 +65,9 @@ def exclusively(folder: Path) -> Iterator[None]:
     try:
         lock.acquire()
     except Timeout as error:
-        raise FoolprintError(f"{folder} is being trained. Stop that first.") from error
+        raise FoolprintError(
+            f"{folder} is being trained, here or by another Foolprint. Stop that first."
+        ) from error
     try:
         yield
     finally:
@@ -73,7 +77,6 @@ def exclusively(folder: Path) -> Iterator[None]:
 def create_run(run: R) -> R:
     require_free(folder := run.folder)
     with atomically(folder) as draft:
-        write_bytes(draft / GALLERY, safetensors.numpy.save({"pictures": run.gallery}))
         run = save_checkpoint(replace(run, folder=draft))
         if folder.exists():
             folder.rmdir()
@@ -83,11 +86,15 @@ def create_run(run: R) -> R:
 def save_checkpoint(run: R) -> R:
     """The tensors get a new file, so replacing the manifest is the one step that changes the run."""
     manifest = replace(run.manifest, checkpoint=run.manifest.checkpoint + 1)
+    if not (run.folder / MANIFEST).exists():
+        write_bytes(run.folder / GALLERY, safetensors.numpy.save({"pictures": run.gallery}))
+        if run.manifest.checkpoint:
+            manifest = replace(manifest, notes=(*manifest.notes, WRITTEN_AGAIN))
     current = _checkpoint_path(run.folder, manifest)
     write_bytes(current, safetensors.numpy.save(run.tensors))
     write_bytes(run.folder / MANIFEST, encode(manifest))
     write_png(run.folder / THUMBNAIL, thumbnail_of(run.preview, 112))
-    for path in run.folder.glob(CHECKPOINTS):
+    for path in (*run.folder.glob(CHECKPOINTS), *run.folder.glob(DRAFTS)):  # a killed save leaves a draft
         if path != current:
             path.unlink()
     return replace(run, manifest=manifest)
@@ -134,6 +141,8 @@ def open_run(folder: Path) -> Run:
                 return LutaRun(folder, manifest, tensors, gallery)
         raise ValueError("its tensors do not fit its manifest")
     except (OSError, KeyError, ValueError, safetensors.SafetensorError) as error:
+        if read_manifest(folder).checkpoint != manifest.checkpoint:  # a training has saved meanwhile
+            return open_run(folder)
         raise FoolprintError(f"The run in {folder} is damaged: {error}.") from error
 
 
@@ -157,8 +166,8 @@ def list_runs() -> list[tuple[Path, Manifest | FoolprintError]]:
     for path in runs_folder().glob(f"[!.]*/{MANIFEST}"):
         try:
             runs.append((path.parent, read_manifest(path.parent)))
-        except FoolprintError as error:
-            runs.append((path.parent, error))
+        except (FoolprintError, OSError) as error:
+            runs.append((path.parent, FoolprintError(explain(error))))
     return sorted(runs, key=lambda run: run[1].created if isinstance(run[1], Manifest) else "", reverse=True)
 
 
@@ -185,7 +194,7 @@ def delete_run(folder: Path) -> None:
             CHECKPOINTS,
             GENERATORS,
             f"{REFINED}/{'[0-9a-f]' * 24}.png",
-            ".draft-*",
+            DRAFTS,
         ):
             for path in folder.glob(pattern):
                 path.unlink()

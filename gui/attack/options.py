@@ -5,7 +5,7 @@ from PyQt6.QtWidgets import QCheckBox, QFormLayout, QSpinBox, QWidget
 
 from core.luta.settings import MAX_ITERATIONS, PAPER_SIDE, Choices, Effort, Leakage, Norm, Recipe, default_eta
 from gui.session import Session
-from gui.widgets.basics import STRETCH, Choice, button, column, frame, label, row
+from gui.widgets.basics import STRETCH, Choice, button, column, frame, row, titled
 from gui.widgets.sliders import NamedSlider
 
 PAPER_STRENGTH = 15
@@ -110,8 +110,8 @@ class TrainingOptions(QWidget):
         self.unfold.setCheckable(True)
         self.unfold.toggled.connect(self.expert.setVisible)
         plain = row(
-            (column(label("Effort", "heading"), self.effort, spacing=4), 1),
-            (column(label("Leakage matters", "heading"), self.leakage, spacing=4), 1),
+            (titled("Effort", self.effort), 1),
+            (titled("Leakage matters", self.leakage), 1),
         )
-        purpose = column(label("For paper or for screen?", "heading"), self.recipe, spacing=4)
+        purpose = titled("For paper or for screen?", self.recipe)
         self.setLayout(column(purpose, self.strength, plain, row(self.unfold, STRETCH), self.expert))

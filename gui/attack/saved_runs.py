@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PyQt6.QtCore import QSize
-from PyQt6.QtGui import QImage, QPixmap
+from PyQt6.QtGui import QImage, QPixmap, QShowEvent
 from PyQt6.QtWidgets import QFileDialog, QFrame, QInputDialog
 
 from core.advfoolgen.records import ATTACK
@@ -46,7 +46,9 @@ class SavedRuns(QFrame):
         heading = row(label("Your attacks, and ready-made ones", "heading"), STRETCH, *links, spacing=0)
         self.setLayout(column(heading, self.grid, spacing=4, margin=12))
         self._show([])
-        self.refresh()
+
+    def showEvent(self, event: QShowEvent | None) -> None:
+        self.refresh()  # the command line, or another window, may have saved one
 
     def refresh(self) -> None:
         self.listing.call(_list_with_thumbnails)

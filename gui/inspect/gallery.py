@@ -102,7 +102,7 @@ class Gallery(QFrame):
             self.grid.add_cell().setToolTip(plain_tooltip(picture.name))
         self.grid.blockSignals(False)
         self.remove_button.setVisible(bool(self._session.added))
-        self.grid.setFixedHeight((1 if len(pictures) <= ONE_ROW else 2) * (SIDE + 10) + 2)
+        self.grid.setFixedHeight((1 if len(pictures) <= ONE_ROW else 2) * (SIDE + 10) + 4)
         seen = sum(not picture.unseen for picture in pictures)
         self.heading.setText(
             f"Pictures ({seen} used in training)" if seen else "Pictures that training never saw"

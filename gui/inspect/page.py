@@ -72,7 +72,8 @@ class InspectPage(QStackedWidget):
 
         self.setAcceptDrops(True)
         QShortcut(QKeySequence.StandardKey.Paste, self).activated.connect(self.paste)
-        for view in self.views.values():
+        for name, view in self.views.items():
+            view.setAccessibleName(f"The {name} picture")
             view.pointed.connect(self._read_pixel)
         self.magnification.slider.valueChanged.connect(self._draw)
         self.classifying.succeeded.connect(self._show_guesses)

@@ -2,10 +2,13 @@
 
 import pyqtgraph
 from PyQt6.QtCore import QEvent, QPointF, QRectF, Qt, pyqtSignal
-from PyQt6.QtGui import QMouseEvent
+from PyQt6.QtGui import QKeyEvent, QMouseEvent
 from PyQt6.QtWidgets import QSizePolicy
 
 from core.images.pixels import Pixels
+from gui.widgets.painted import ARROWS
+
+ZOOMS = {"+": 0.5, "=": 0.5, "-": 2.0}
 
 
 class ZoomView(pyqtgraph.GraphicsView):
@@ -13,10 +16,10 @@ class ZoomView(pyqtgraph.GraphicsView):
 
     def __init__(self) -> None:
         super().__init__(background=None)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setAcceptDrops(False)  # drops belong to the page
-        self.setToolTip("Scroll to zoom, drag to pan, double-click to see it all")
+        self.setToolTip("Scroll to zoom, drag to pan, double-click to see it all. Keys: +, -, arrows, 0")
         self.box = pyqtgraph.ViewBox(lockAspect=True, invertY=True, enableMenu=False, defaultPadding=0)
         self.image = pyqtgraph.ImageItem(axisOrder="row-major")
         self.box.addItem(self.image)
@@ -36,6 +39,22 @@ class ZoomView(pyqtgraph.GraphicsView):
     def mouseDoubleClickEvent(self, event: QMouseEvent | None) -> None:
         self.show_all()
         self.box.sigRangeChangedManually.emit([True, True])
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        """The pixel that is read out is the one in the middle."""
+        if event is None:
+            return
+        if step := ARROWS.get(Qt.Key(event.key())):
+            self.box.translateBy(QPointF(*step) * max(1, self.box.targetRect().height() / 10))
+        elif event.text() in ZOOMS:
+            self.box.scaleBy([ZOOMS[event.text()]] * 2)
+        elif event.text() == "0":
+            self.show_all()
+        else:
+            event.ignore()
+            return
+        self.box.sigRangeChangedManually.emit([True, True])
+        self._point(self.box.mapViewToScene(self.box.targetRect().center()))
 
     def leaveEvent(self, event: QEvent | None) -> None:
         self.pointed.emit(-1, -1)

@@ -15,10 +15,9 @@ from core.frequencies import band_pass, with_part
 from gui.session import Session
 from gui.tasks import Task
 from gui.widgets.basics import STRETCH, button, card, column, frame, label, row
-from gui.widgets.painted import GuessBars, PictureView, VerdictBanner, fitted
+from gui.widgets.painted import ARROWS, GuessBars, PictureView, VerdictBanner, fitted
 from gui.widgets.sliders import NamedSlider, strength_slider
 
-ARROWS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, -1), Qt.Key.Key_Down: (0, 1)}
 ARROW_STEP = 0.04
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PyQt6.QtCore import QEvent, QTimer
+from PyQt6.QtCore import QEvent, Qt, QTimer
 from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QSizePolicy, QTableWidget, QTableWidgetItem, QTabWidget, QWidget
 
@@ -44,6 +44,9 @@ class Results(QWidget):
         self.tabs = QTabWidget()
         self.tabs.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.tabs.setTabBarAutoHide(True)
+        # Otherwise Tab is handed to the bar even while that is hidden, and goes no further.
+        self.tabs.setFocusProxy(None)
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.tabs.addTab(self.figure, "Figure")
         self.drawing = Task(self)
         self.drawing.succeeded.connect(self._show)

@@ -18,7 +18,7 @@ from gui.printing import print_pages, printer_for
 from gui.session import Session
 from gui.sheets import Sheets
 from gui.tasks import Task
-from gui.widgets.basics import STRETCH, Choice, button, card, column, frame, label, row
+from gui.widgets.basics import STRETCH, Choice, button, card, column, frame, label, row, titled
 from gui.widgets.files import ask_where_to_save
 from gui.widgets.sliders import strength_slider
 from gui.widgets.status import EmptyPage, TaskProgress
@@ -156,10 +156,8 @@ class PrintPage(QStackedWidget):
 
     def _lay_out(self, go_to_attack: Callable[[], None]) -> None:
         options = card(
-            column(label("Pictures", "heading"), self.how_many, spacing=4),
-            column(
-                label("Layout", "heading"), self.arrangement, row((self.paper, 1), self.with_clean), spacing=6
-            ),
+            titled("Pictures", self.how_many),
+            column(titled("Layout", self.arrangement), row((self.paper, 1), self.with_clean), spacing=6),
             strength_slider(self._session),
             self.refine,
             TaskProgress(self._session.crafting, "Working"),

@@ -14,6 +14,7 @@ from gui.theme import ACCENT, GREY, VERDICT_COLOURS, VERDICT_ICONS, VERDICT_WORD
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+ARROWS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, -1), Qt.Key.Key_Down: (0, 1)}
 CRISP_FROM = 2  # enlarged further than this, a picture shows its pixels as blocks
 UNSURE = 0.15  # below this, the best label is one of many
 

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import numpy as np
@@ -43,11 +44,62 @@ def test_each_format_gives_the_same_picture_whatever_its_extension(tmp_path, kin
     assert distance(read_picture(tmp_path / "кот 1.jpg", 64)) < 2
 
 
-def test_a_phone_photo_is_turned_upright(tmp_path):
+def test_greyscale_at_any_depth_is_the_same_picture(tmp_path):
+    grey = np.asarray(CAT.convert("L"))
+    forms = {"8.png": grey, "16.tif": grey * np.uint16(257), "1.tif": grey / np.float32(255)}
+    for name, levels in (forms | {"255.tif": np.float32(grey), "16.pgm": forms["16.tif"]}).items():
+        Image.fromarray(levels).save(tmp_path / name)
+        np.testing.assert_array_equal(read_picture(tmp_path / name, 64), prepare(np.dstack([grey] * 3), 64))
+
+
+def test_a_palette_cmyk_an_animation_and_a_photo_with_a_depth_map_show_the_photo(tmp_path):
+    CAT.quantize().save(tmp_path / "palette.png")
+    CAT.convert("CMYK").save(tmp_path / "cmyk.jpg", quality=95)
+    for name, kind in (("a.gif", "GIF"), ("a.webp", "WEBP"), ("a.jpg", "MPO"), ("a.tif", "TIFF")):
+        CAT.save(tmp_path / name, kind, save_all=True, append_images=[CAT.rotate(180)])
+    assert max(distance(read_picture(path, 64)) for path in tmp_path.iterdir()) < 2
+
+
+def test_50_megapixels_a_panorama_and_an_icon_give_their_central_square(tmp_path):
+    square = Image.fromarray(prepare(np.asarray(CAT), 300))
+    for name, size in (("large.jpg", (8200, 6150)), ("panorama.jpg", (40_000, 900))):
+        whole = Image.new("RGB", size, "grey")
+        whole.paste(
+            square.resize((size[1], size[1]), Image.Resampling.NEAREST), ((size[0] - size[1]) // 2, 0)
+        )
+        whole.save(tmp_path / name, quality=90)
+        assert distance(read_picture(tmp_path / name, 64)) < 2
+    icon = prepare(CLEAN, 16)
+    Image.fromarray(icon).save(tmp_path / "a.ico")
+    np.testing.assert_array_equal(read_picture(tmp_path / "a.ico", 64), prepare(icon, 64))
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF"])
+@pytest.mark.parametrize(("orientation", "stored"), [(6, "ROTATE_90"), (3, "ROTATE_180"), (5, "TRANSPOSE")])
+def test_a_phone_photo_is_turned_upright(tmp_path, kind, orientation, stored):
     exif = Image.Exif()
-    exif[0x0112] = 6
-    CAT.transpose(Image.Transpose.ROTATE_90).save(tmp_path / "a.jpg", exif=exif, quality=95)
-    assert distance(read_picture(tmp_path / "a.jpg", 64)) < 2
+    exif[0x0112] = orientation
+    small = CAT.resize((225, 150)).transpose(Image.Transpose[stored])
+    small.save(tmp_path / "a.jpg", kind, exif=exif.tobytes(), **({} if kind == "TIFF" else {"quality": 95}))
+    assert distance(read_picture(tmp_path / "a.jpg", 64)) < 3
+
+
+def test_damaged_metadata_spoils_no_photo(tmp_path):
+    CAT.save(tmp_path / "a.png", exif=b"Exif\0\0not a directory of tags")
+    assert distance(read_picture(tmp_path / "a.png", 64)) == 0
+
+
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "ICO"])
+def test_a_file_with_a_bad_sector_is_read_or_named(tmp_path, kind):
+    Image.fromarray(CLEAN).save(path := tmp_path / "a", kind)
+    whole, refusals = path.read_bytes(), []
+    for start in range(0, len(whole), len(whole) // 40):
+        path.write_bytes(whole[:start] + bytes(64) + whole[start + 64 :])
+        try:
+            assert read_picture(path, 64).shape == CLEAN.shape
+        except FoolprintError as error:
+            refusals.append(str(error))
+    assert refusals and all(str(path) in each and "\n" not in each for each in refusals)
 
 
 def test_16_bit_grey_stays_grey(tmp_path):
@@ -79,6 +131,9 @@ def test_a_picture_over_the_limit_is_refused_before_decoding(tmp_path):
     (tmp_path / "huge.ppm").write_bytes(b"P6 20000 20000 255 ")
     with pytest.raises(FoolprintError, match="250 megapixels"):
         read_picture(tmp_path / "huge.ppm", 64)
+    os.truncate(tmp_path / "huge.ppm", 3 * 10**9)
+    with pytest.raises(FoolprintError, match="2,000 MB"):
+        read_picture(tmp_path / "huge.ppm", 64)
 
 
 def test_a_resaved_photo_is_recognised_and_another_is_not(tmp_path):
@@ -100,20 +155,29 @@ def test_clutter_and_link_loops_are_passed_over(tmp_path):
     assert [file.relative for file in find_pictures([tmp_path])] == [Path("A.JPG"), Path("deep/er/b.heic")]
 
 
+def test_a_photo_that_lost_its_extension_is_found_and_other_files_are_not(tmp_path):
+    for name, kind in (("download", "WEBP"), ("tweet.jpg_large", "JPEG"), ("raw.dng", "TIFF")):
+        CAT.save(tmp_path / name, kind)
+    (tmp_path / "notes").write_text("GIF or PNG?")
+    assert [file.path.name for file in find_pictures([tmp_path])] == ["download", "tweet.jpg_large"]
+
+
 def test_class_folders_are_recognised_by_id_or_name(tmp_path):
     touch(tmp_path, "Garbage_Truck/a.jpg", "misc/b.jpg", "n02129165/images/c.jpg")
     assert [file.label for file in find_pictures([tmp_path], CLASSES)] == [1, None, 0]
     assert [file.label for file in find_pictures([tmp_path / "n02129165"], CLASSES)] == [0]
 
 
-def test_imagenets_own_layout_is_recognised(tmp_path):
+@pytest.mark.parametrize(("separator", "encoding"), [(",", "utf-8"), (";", "utf-8-sig"), (",", "utf-16")])
+def test_imagenets_own_layout_is_recognised(tmp_path, separator, encoding):
     touch(
         tmp_path / "ILSVRC/Data/CLS-LOC",
         "train/n02129165/n02129165_1.JPEG",
         "val/ILSVRC2012_val_00000001.JPEG",
     )
     (tmp_path / "LOC_val_solution.csv").write_text(
-        "ImageId,PredictionString\nILSVRC2012_val_00000001,n03417042 1 2 3 4\n"
+        f"ImageId{separator}PredictionString\r\nILSVRC2012_val_00000001{separator}n03417042 1 2 3 4\r\n",
+        encoding,
     )
     found = find_pictures([tmp_path / "ILSVRC/Data/CLS-LOC"], CLASSES)
     assert [(file.label, file.for_testing) for file in found] == [(0, False), (1, True)]

@@ -232,6 +232,17 @@ def test_one_photos_close_runner_up_is_a_source_label_too(photos):
     assert [label.name for label in finish(job).aim.source] == ["Egyptian cat", "tabby"]
 
 
+def test_a_few_sources_are_shifted_and_a_lone_one_is_not(training_job, tmp_path, monkeypatch):
+    from core.luta import probe
+
+    batches, varied = [], probe.varied
+    monkeypatch.setattr(probe, "varied", lambda *given: batches.append(given[0]) or varied(*given))
+    for count, shifted in ((1, 0), (60 + 3, 0), (3, 2)):  # a fifth of the many is held out
+        folder = toys.write_pictures(tmp_path / f"{count} photos", 0, count)
+        finish(training_job(tmp_path / f"run {count}", sources=[folder], iterations=2))
+        assert len(batches) == shifted
+
+
 def test_a_lone_photo_gets_a_short_schedule_unless_its_length_is_given(training_job, photos, tmp_path):
     lone = {"sources": [next(photos.source.iterdir())], "others": [], "recipe": Recipe.PRINT}
     assert finish(training_job(tmp_path / "a", **lone, iterations=None)).manifest.iteration == 75

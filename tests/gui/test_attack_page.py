@@ -3,28 +3,17 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QInputDialog, QLabel, QMessageBox
 
-from core.luta.settings import Norm, Recipe
+from core.luta.settings import Norm
 from core.runs import ready_made
 from core.runs.store import list_runs, read_manifest
 from tests import toys
-from tests.driving import children_running, click, drop
-
-
-def fill_in(window, until, photos, iterations):
-    form = window.attack.form
-    drop(form.sources, photos.source)
-    drop(form.others, photos.others)
-    QTest.keyClicks(form.target, "GREEN")
-    form.options.recipe.choose(Recipe.FAST)
-    form.options.iterations.setValue(iterations)
-    until(form.train_button.isEnabled)
-    return form
+from tests.driving import children_running, click, drop, fill_in_attack
 
 
 def test_training_shows_its_progress_and_can_be_stopped_and_resumed(window, until, photos):
     monitor, session = window.attack.monitor, window.session
     assert not window.attack.form.train_button.isEnabled() and "Add photos" in window.attack.form.hint.text()
-    form = fill_in(window, until, photos, 600)
+    form = fill_in_attack(window, until, photos, 600)
     until(lambda: form.hint.text().startswith("Takes about"))
     assert form.sources.summary.text().startswith("30 photos")
     click(form.train_button)
@@ -43,7 +32,7 @@ def test_training_shows_its_progress_and_can_be_stopped_and_resumed(window, unti
 
 
 def test_a_refusal_is_shown_and_closing_mid_training_keeps_the_progress(window, until, photos):
-    form, monitor = fill_in(window, until, photos, 100_000), window.attack.monitor
+    form, monitor = fill_in_attack(window, until, photos, 100_000), window.attack.monitor
     form.target.setText("red")
     click(form.train_button)
     until(lambda: "target equals the source" in window.trouble.text.text())

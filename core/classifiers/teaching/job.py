@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -71,8 +72,17 @@ def teach(
             map(as_text, (*_cautions(classes, held_out, on_imagenet=bool(readable and backbone)), *notes))
         ),
     )
-    folder = (out or unused_folder(name or Path(places[0]).name)).resolve()
-    write_model_folder(folder, pupil.model, pupil.config, msgspec.json.encode(taught))
+    usual = unused_folder(name or Path(places[0]).name)
+    save = partial(
+        write_model_folder, model=pupil.model, config=pupil.config, report=msgspec.json.encode(taught)
+    )
+    try:
+        save(folder := (out or usual).resolve())
+    except FoolprintError as error:
+        if out is None:
+            raise
+        save(usual)
+        raise FoolprintError(f"{error} The classifier is saved in {usual} instead.") from error
     return folder, taught
 
 

@@ -20,9 +20,9 @@ from core.classifiers.model_folder import configuration
 from core.classifiers.preprocessing import IMAGENET_MEAN, IMAGENET_STD
 from core.classifiers.teaching.lesson import LearningPoint, Lesson, Method
 from core.classifiers.teaching.loop import Draw, Schedule, fit
-from core.classifiers.teaching.views import taking_turns, varied
 from core.errors import FoolprintError
 from core.images.labelled import Labelled
+from core.images.views import taking_turns, varied
 from core.jobs import Job, Progress, finish
 
 SCHEDULES = {

@@ -1,4 +1,4 @@
-"""The changed copies of its pictures that a classifier is taught on."""
+"""Changed copies of training pictures, so that what is learnt holds for others like them."""
 
 import numpy as np
 from numpy.typing import NDArray
