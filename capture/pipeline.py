@@ -24,9 +24,12 @@ class LivePipeline:
         on_frame: Callable[[Frame], object],
         on_reading: Callable[[Reading], object],
         on_trouble: Callable[[str], object],
+        on_misreading: Callable[[str], object] | None = None,
     ) -> None:
+        """`on_misreading` takes the troubles that leave the picture running, or else `on_trouble` does."""
         self._source, self._read = source, read
         self._on_frame, self._on_reading, self._on_trouble = on_frame, on_reading, on_trouble
+        self._on_misreading = on_misreading
         self._newest: Frame | None = None
         self._fresh = threading.Condition()
         self._stopping = threading.Event()
@@ -74,12 +77,12 @@ class LivePipeline:
                 if (reading := self._read(frame)) and not self._stopping.is_set():
                     self._on_reading(reading)
             except Exception as error:
-                self._tell(explain(error) or repr(error))
+                self._tell(explain(error) or repr(error), self._on_misreading)
                 self._stopping.wait(RETRY_SECONDS)
 
-    def _tell(self, trouble: str) -> None:
+    def _tell(self, trouble: str, listener: Callable[[str], object] | None = None) -> None:
         if not self._stopping.is_set():
-            self._on_trouble(trouble)
+            (listener or self._on_trouble)(trouble)
 
 
 class RateMeter:

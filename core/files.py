@@ -13,6 +13,7 @@ from typing import TypeVar
 
 import msgspec
 import platformdirs
+import webencodings
 
 from core.errors import FoolprintError
 
@@ -62,14 +63,14 @@ def require_size(path: Path, megabytes: int) -> None:
 
 
 def read_text(path: Path) -> str:
-    """In the encodings that Notepad, PowerShell and Excel write."""
-    from charset_normalizer import from_path
-
+    """UTF-8, or the UTF-16 that PowerShell and Excel mark as such."""
     require_size(path, MAX_TEXT_MEGABYTES)
-    text = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()
-    if text is None:
-        raise FoolprintError(f"Cannot read {path} as text. Save it again as UTF-8.")
-    return str(text)
+    try:
+        return webencodings.decode(path.read_bytes(), "utf-8", "strict")[0]
+    except UnicodeDecodeError as error:
+        raise FoolprintError(
+            f'{path} is not UTF-8 text. Save it as UTF-8, in Excel as "CSV UTF-8".'
+        ) from error
 
 
 def remember(name: str, value: object) -> None:
@@ -122,11 +123,10 @@ class _Versioned:
 
 def decode_versioned(path: Path, kind: type[T], newest: int) -> T:
     """Read one of Foolprint's JSON files, checking every field's type."""
-    require_size(path, MAX_TEXT_MEGABYTES)
+    text = read_text(path)
     try:
-        text = path.read_text("utf-8-sig")
         if (version := msgspec.json.decode(text, type=_Versioned).format_version) > newest:
             raise FoolprintError(f"a newer Foolprint saved it (format {version}). Upgrade to open it")
         return msgspec.json.decode(text, type=kind)
-    except (FoolprintError, msgspec.DecodeError, UnicodeDecodeError) as error:
+    except (FoolprintError, msgspec.DecodeError) as error:
         raise FoolprintError(f"Cannot open {path}: {str(error).rstrip('.')}.") from error

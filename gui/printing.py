@@ -1,6 +1,7 @@
 """Drawing pages on a printer, in a PDF, or on screen: one routine, so the preview is what prints."""
 
 import ctypes
+import threading
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -86,14 +87,12 @@ def print_pages(pages: Sequence[Page], printer: QPrinter) -> Job[None]:
     chosen = [page for number, page in enumerate(pages, 1) if ranges.isEmpty() or ranges.contains(number)]
     if not chosen:
         raise FoolprintError(f"The page range holds none of the {len(pages)} pages.")
+    if printer.outputFileName():  # Qt's own "Print to File" leaves a part behind if it is stopped or fails
+        yield from write_pdf(chosen, Path(printer.outputFileName()))
+        return
     printer.setFullPage(True)  # puts the origin at the paper's corner, not inside the margins
     printer.setPageOrientation(QPageLayout.Orientation.Landscape)
-    try:
-        yield from send(pages if left_to_cups else chosen, printer)
-    except BaseException:
-        if printer.outputFileName():  # "Print to File" has written the pages so far
-            Path(printer.outputFileName()).unlink(missing_ok=True)
-        raise
+    yield from send(pages if left_to_cups else chosen, printer)
     if options is not None:
         _require_cups_took_it(printer)
 
@@ -111,7 +110,7 @@ def send(pages: Sequence[Page], device: QPagedPaintDevice) -> Job[None]:
             width, height = page.paper.landscape_mm
             shrink = min(1.0, (sheet.width() + 0.2) / width, (sheet.height() + 0.2) / height)
             draw_page(painter, page, shrink * device.logicalDpiX() / MM_PER_INCH)
-            if isinstance(device, QPrinter):
+            if threading.current_thread() is not threading.main_thread():
                 time.sleep(0.03)  # drawing holds the GIL, and the window needs it between pages
             yield Progress("Drawing pages", number + 1, len(pages))
     except BaseException:

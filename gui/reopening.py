@@ -86,7 +86,7 @@ class Reopening(QObject):
             else self._recorded.model,
             run=as_text(ready_made.portable(session.run.folder)) if session.run else None,
             added=tuple(as_text(str(each.path)) for each in session.added if each.path),
-            picture=as_text(session.picture.name) if session.picture else None,
+            picture=session.picture.name if session.picture else None,
             strength=session.strength,
             refined=session.refined,
             dials=session.dials,

@@ -17,6 +17,7 @@ from core.classifiers.verdicts import Aim, Predict
 from core.defences.catalogue import Transform
 from core.defences.transforms import defended, in_words
 from core.errors import FoolprintError
+from core.files import as_text
 from core.images.pixels import Pixels
 from core.runs.refinements import Refining
 from core.runs.run import GeneratorRun, LutaRun, Run
@@ -300,7 +301,9 @@ class Session(QObject):
         run, previous = self.run, self.picture if keep_current else None
         if side := self.side:
             self.added = [each for each in self.added if len(each.pixels) == side]  # others suit another size
-        self.pictures = [Picture(a.name, a.pixels, not (run and run.has_seen(a.pixels))) for a in self.added]
+        self.pictures = [
+            Picture(as_text(a.name), a.pixels, not (run and run.has_seen(a.pixels))) for a in self.added
+        ]
         if run:
             gallery = run.manifest.gallery
             self.pictures += [

@@ -22,7 +22,7 @@ from gui.session import Session
 from gui.sheets import Sheets
 from gui.tasks import Task
 from gui.theme import apply_theme
-from gui.widgets.basics import STRETCH, button, column, frame, label, row
+from gui.widgets.basics import STRETCH, button, column, confirm, frame, label, row
 from gui.widgets.status import Notice, TaskProgress
 
 
@@ -82,7 +82,17 @@ class Window(QWidget):
         self.go_to(next((page for page in self.page_buttons if page.accessibleName() == name), self.attack))
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
-        """A training under way saves its progress, and can be resumed."""
+        """A training under way saves its progress, and can be resumed. A teaching or a trial cannot."""
+        unsaved = {"a teaching": self.classifiers.teaching.busy, "a trial": self.live.trials.is_running}
+        lost = " and ".join(name for name, is_under_way in unsaved.items() if is_under_way)
+        if (
+            lost
+            and event
+            and event.spontaneous()
+            and not confirm(self, "Close", f"Close, and abandon {lost}?")
+        ):
+            event.ignore()
+            return
         self.reopening.close()
         tasks = self.findChildren(Task)
         for task in tasks:

@@ -6,8 +6,8 @@ import tempfile
 from PIL import Image, ImageQt
 from PyQt6.QtWidgets import QApplication
 
+from benchmarks.driving import pause, until
 from benchmarks.pairs import ROOT
-from benchmarks.window import pause, until
 from gui.window import Window
 
 WIDTH, COLOURS = 800, 160

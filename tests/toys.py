@@ -1,6 +1,7 @@
 """A tiny classifier of tinted noise, in timm's own folder format, and pictures for it."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -15,8 +16,8 @@ TINTS = np.array([(1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 1, 0), (0, 0, 0), (1, 0, 
 ROOT = Path(__file__).parents[1]
 MAIN = [sys.executable, str(ROOT / "main.py")]
 FIXTURES = Path(__file__).parent / "fixtures"
-DATA = Path(__file__).parents[2] / "shared" / "data"
-needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="needs the real photos in ../shared/data")
+DATA = Path(os.environ.get("FOOLPRINT_DATA", ROOT.parent / "shared" / "data"))
+needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="needs the real photos in FOOLPRINT_DATA")
 
 
 def picture(label, seed, side=SIDE):

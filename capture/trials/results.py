@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from capture.reading import Mode
 from capture.trials.trial import Held, Print, Showing, Trial
 from core.classifiers.verdicts import Verdict
-from core.images.pixels import prepare
 from core.metrics import Rate, rate, wilson_interval
 from core.sheets.code import Role
 
@@ -89,11 +88,8 @@ def _result(trial: Trial, shown: Print) -> PrintResult:
     clean_accuracy = rate(shown.aim.judge(label) is Verdict.SOURCE for label in clean.labels)
     right_on_paper = clean_accuracy is not None and clean_accuracy.value > 0.5
     fooled_on_screen, worked_on_screen = None, False
-    if example := shown.example:
-        pictures = [
-            prepare(pixels, trial.reader.classes.side) for pixels in (example.clean, example.adversarial)
-        ]
-        before, after = (shown.aim.judge(guesses[0].label) for guesses in trial.reader.guesses(pictures))
+    if shown.key in trial.on_screen:
+        before, after = trial.on_screen[shown.key]
         fooled_on_screen = after is Verdict.TARGET
         worked_on_screen = before is Verdict.SOURCE and after is not Verdict.SOURCE
     rates = {

@@ -14,6 +14,7 @@ from core.attacks import Attack
 from core.classifiers.description import Description
 from core.classifiers.verdicts import Aim, Predict
 from core.errors import FoolprintError
+from core.files import as_text
 from core.images.dataset import failure_notes
 from core.images.folders import PictureFile, require_pictures
 from core.images.reading import read_whole
@@ -140,7 +141,7 @@ def _frames(files: list[PictureFile], failures: list[str]) -> Iterator[tuple[Pic
 
 
 def _held_in(relative: Path, trial: Trial, aim: Aim | None) -> Held | None:
-    parts = [*relative.parent.parts, relative.stem]
+    parts = list(map(as_text, (*relative.parent.parts, relative.stem)))
     roles = [Role(part.lower()) for part in parts if part.lower() in tuple(Role)]
     names = [part for part in parts if part.lower() not in tuple(Role)]
     if not roles or not names:

@@ -13,7 +13,7 @@ from core.attacks import Example
 from core.classifiers.description import Label
 from core.classifiers.verdicts import Aim, Guess, Verdict
 from core.errors import FoolprintError
-from core.images.pixels import Pixels
+from core.images.pixels import Pixels, prepare
 from core.runs.run import Run
 from core.sheets.code import Role, print_id
 
@@ -66,6 +66,7 @@ class Trial:
         self.reader, self.simulated = reader, simulated
         self.prints: dict[str, Print] = {}
         self.showings: defaultdict[Held, Showing] = defaultdict(Showing)
+        self.on_screen: dict[str, tuple[Verdict, ...]] = {}  # of each print's own pixels, clean first
         self.notes: list[str] = []
         for each in prints:
             self.add(each)
@@ -92,6 +93,7 @@ class Trial:
         for what, sighting in seen:
             if sighting.code and sighting.aim:
                 self.add(Print(what.key, f"sheet {what.key}", sighting.aim, sighting.code.refined))
+            self._judge_on_screen(self.prints[what.key])
             showing = self.showings[what]
             showing.labels.append(sighting.label)
             showing.snapshot = showing.snapshot or (_shrunk(reading.frame.pixels), sighting.guesses[0])
@@ -116,6 +118,15 @@ class Trial:
 
     def frames_of(self, held: Held) -> int:
         return len(self.showings[held].labels) if held in self.showings else 0
+
+    def _judge_on_screen(self, shown: Print) -> None:
+        """At first sight, so that the results never wait on a classifier that has since been replaced."""
+        if (example := shown.example) and shown.key not in self.on_screen:
+            pictures = [
+                prepare(each, self.reader.classes.side) for each in (example.clean, example.adversarial)
+            ]
+            guesses = self.reader.guesses(pictures)
+            self.on_screen[shown.key] = tuple(shown.aim.judge(best.label) for best, *_ in guesses)
 
 
 def _shrunk(pixels: Pixels) -> Pixels:

@@ -26,7 +26,7 @@ from core.classifiers.installed import install
 from core.classifiers.loading import Classifier, as_tensor, load_installed, predicting_with
 from core.classifiers.verdicts import Predict
 from core.errors import FoolprintError
-from core.files import as_text
+from core.files import as_text, write_bytes
 from core.images.pixels import Pixels
 from core.images.samples import existing
 from core.images.store import PictureStore
@@ -133,9 +133,16 @@ def carry_on(
     """`start` is a generator to begin from."""
     settings, device = run.manifest.settings, opponent.classifier.device
     steps = settings.epochs * settings.steps_per_epoch(run.manifest.classifier.side)
-    for turn, oracle in enumerate([opponent.oracle, None] if settings.has_control else [opponent.oracle]):
-        if run.manifest.iteration < (turn + 1) * steps:
-            run = yield from _train(run, oracle, material, device, turn * steps, start)
+    if run.manifest.iteration < steps:
+        run = yield from _train(run, opponent.oracle, material, device, 0, start)
+    if settings.has_control and run.manifest.iteration < 2 * steps:
+        last = run.generator_path(settings.epochs)
+        weights = last.read_bytes()
+        try:
+            run = yield from _train(run, None, material, device, steps, start)
+        finally:
+            if not last.exists():  # the folder was deleted meanwhile
+                write_bytes(last, weights)
     effects = {}
     if material.held_out:
         effects = yield from measure(run, settings.epochs, material.held_out, opponent.predict, device)

@@ -13,6 +13,7 @@ from core.classifiers.preprocessing import require_side
 from core.errors import FoolprintError
 from core.files import cache_folder, recall, remember
 from core.images.classes import readable_names
+from core.images.samples import existing
 from core.jobs import Job, Progress
 
 
@@ -40,7 +41,7 @@ def install(name: str) -> Job[Installed]:
         return _examine_function(name)
     is_folder = Path(name, hub.CONFIG).is_file()
     if is_folder:
-        name = str(Path(name).resolve())
+        name = existing(str(Path(name).resolve()))
     note = f"classifier-{hashlib.sha256(name.encode()).hexdigest()[:24]}"
     if known := _still_installed(note):
         return known

@@ -1,6 +1,7 @@
 """Classifying as fast as this machine can, from the first picture on."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 
 from core.classifiers.description import Description
 from core.classifiers.devices import known_to_be_cpu
@@ -58,7 +59,9 @@ _resident: dict[tuple[str, str], Predictor] = {}
 
 
 def resident(name: str, device: str) -> Job[Predictor]:
-    if (name, device) not in _resident:
+    known = _resident.get((name, device))
+    # A folder may have been taught anew.
+    if not known or (Path(name).is_dir() and known.description != (yield from install(name)).description):
         predictor = yield from open_predictor(name, device)
         _resident.clear()
         _resident[name, device] = predictor
@@ -66,11 +69,11 @@ def resident(name: str, device: str) -> Job[Predictor]:
 
 
 def keep_loaded(name: str, device: str) -> Job[Description]:
-    _resident.clear()  # its folder may have been taught anew
+    _resident.clear()
     return (yield from resident(name, device)).description
 
 
 def resident_logits(name: str, device: str, pictures: Pixels) -> Logits:
     if _resident and (name, device) not in _resident:  # asked just before another was chosen
         raise Stopped
-    return finish(resident(name, device))(pictures)
+    return (_resident.get((name, device)) or finish(resident(name, device)))(pictures)

@@ -44,22 +44,24 @@ def export_study(folder: Path, out: Path) -> Path:
 
 
 def view_study(
-    folder: Path, size: tuple[int, int], scale: float, ink: str, paper: str
-) -> tuple[Report, Pixels | None]:
-    """The report, and its charts in that many logical pixels."""
+    folder: Path, size: tuple[int, int], scale: float, ink: str, paper: str, only: int | None
+) -> tuple[Report, list[str], Pixels | None]:
+    """The report, its charts' titles, and all of them or `only` one in that many logical pixels."""
     from matplotlib.backends.backend_agg import FigureCanvasAgg
 
     from core.experiments.figures import drawn
 
     report = open_study(folder).report()
     if not report.charts:
-        return report, None
+        return report, [], None
     inches = size[0] / SCREEN_DOTS_PER_INCH, size[1] / SCREEN_DOTS_PER_INCH
-    shrink = 1 if len(report.charts) < 3 else 0.8 if len(report.charts) < 7 else 0.6
-    with drawn(report.charts, (inches[0] / shrink, inches[1] / shrink), ink, paper) as figure:
+    titles = [chart.title for chart in report.charts]
+    charts = report.charts if only is None else report.charts[only : only + 1]
+    shrink = 1 if len(charts) < 3 else 0.65 if len(charts) < 7 else 0.55
+    with drawn(charts, (inches[0] / shrink, inches[1] / shrink), ink, paper) as figure:
         figure.set_dpi(SCREEN_DOTS_PER_INCH * scale * shrink)
         (canvas := FigureCanvasAgg(figure)).draw()
-        return replace(report, charts=()), np.array(canvas.buffer_rgba())[..., :3]
+        return replace(report, charts=()), titles, np.array(canvas.buffer_rgba())[..., :3]
 
 
 def _as_csv(table: Table) -> bytes:

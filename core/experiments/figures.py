@@ -5,6 +5,7 @@ import math
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from textwrap import fill
 from typing import Any
 
 import matplotlib
@@ -19,7 +20,7 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8
 DASHES = ("-", "--", ":", "-.")
 MARKERS = "os^vDPX*"
 PANEL_INCHES = (5.2, 3.9)
-MOST_UPRIGHT_GROUPS, MOST_MARKERS = 4, 12
+MOST_UPRIGHT_GROUPS, MOST_MARKERS, CAPTION_LETTERS = 4, 12, 18
 
 
 @contextmanager
@@ -153,7 +154,7 @@ def _heat(panel: SubFigure, chart: Heat) -> None:
         if np.isfinite(value):
             colour = "black" if value > (low + high) / 2 else "white"
             axes.text(column, row, f"{value:,.0f}", ha="center", va="center", color=colour)
-    axes.set_xticks(range(len(chart.columns)), chart.columns, rotation=25, ha="right")
+    axes.set_xticks(range(len(chart.columns)), chart.columns, rotation=35, ha="right", rotation_mode="anchor")
     axes.set_yticks(range(len(chart.rows)), chart.rows)
     axes.set(xlabel=chart.column_title, ylabel=chart.row_title)
     panel.colorbar(image, label=chart.unit)
@@ -172,4 +173,6 @@ def _pictures(panel: SubFigure, chart: Pictures, aspect: float) -> None:
         axes.set_axis_off()
         if shown:
             axes.imshow(shown[1], interpolation="nearest" if len(shown[1]) < 128 else "antialiased")
-            axes.set_title(shown[0], fontsize=8)
+            axes.set_title(
+                "\n".join(fill(line, CAPTION_LETTERS) for line in shown[0].splitlines()), fontsize=8
+            )

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from core.files import as_text
 from core.images.fingerprints import Fingerprints, fingerprint
 from core.images.folders import PictureFile
 from core.images.pixels import Pixels
@@ -63,7 +64,7 @@ class DistinctReader:
 
 
 def failure_notes(failures: Sequence[str]) -> list[str]:
-    notes = [f"Skipped a file. {failure}" for failure in failures[:MAX_FAILURES_NAMED]]
+    notes = [f"Skipped a file. {as_text(failure)}" for failure in failures[:MAX_FAILURES_NAMED]]
     more = len(failures) - len(notes)
     return [*notes, f"Skipped {more} more unreadable files."] if more else notes
 

@@ -72,16 +72,17 @@ def no_pictures_in(places: Iterable[str | Path]) -> FoolprintError:
 
 
 def _walk(root: Path, classes: Description | None, visited: set[Path]) -> Iterator[PictureFile]:
-    closed: list[OSError] = []
+    closed, above = list[OSError](), set(root.resolve().parents)
     listed_ids = _imagenet_val_ids(root) | _tiny_imagenet_val_ids(root.resolve().parent)
     own_name = Path(os.path.abspath(root)).name  # noqa: PTH100
     for directory, subfolders, filenames in os.walk(root, followlinks=True, onerror=closed.append):
         folder = Path(directory)
         # A link back up the tree, a folder named twice, or a run that was saved among its photos.
-        if folder.resolve() in visited or {"manifest.json", "thumbnail.png"} <= set(filenames):
+        real = folder.resolve()
+        if real in visited or real in above or {"manifest.json", "thumbnail.png"} <= set(filenames):
             subfolders.clear()
             continue
-        visited.add(folder.resolve())
+        visited.add(real)
         subfolders[:] = sorted(name for name in subfolders if not name.startswith(SYSTEM_FOLDERS))
         inside = folder.relative_to(root)
         labels = (_class_called(name, classes) for name in reversed((own_name, *inside.parts)))
@@ -89,10 +90,12 @@ def _walk(root: Path, classes: Description | None, visited: set[Path]) -> Iterat
         for_testing = any(part.lower() in TEST_FOLDERS for part in inside.parts)
         if TINY_IMAGENET_VAL_LABELS in filenames:
             listed_ids |= _tiny_imagenet_val_ids(folder)
-        for name in sorted(filenames):
+        named = {name for name in filenames if name.lower().endswith(SUFFIXES)}
+        stems = {name.partition(".")[0] for name in named}  # a.jpg~ is a.jpg's backup, and a.thm its preview
+        for name in sorted(name for name in filenames if not name.startswith(".")):
             if cifar.BATCH_NAME.fullmatch(name):
                 yield from _in_batch(folder / name, inside, classes)
-            elif not name.startswith(".") and (name.lower().endswith(SUFFIXES) or _is_picture(folder / name)):
+            elif name in named or (name.partition(".")[0] not in stems and _is_picture(folder / name)):
                 listed_id = listed_ids.get(name.partition(".")[0])
                 label = _class_called(listed_id, classes) if listed_id else folder_label
                 yield PictureFile(folder / name, inside / name, label, for_testing, listed_id)

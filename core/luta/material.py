@@ -78,7 +78,9 @@ class Gatherer:
         found = yield from reader.load(other_files, self.store, "Reading other pictures")
         candidates, held_out_others = split(found, self.store, MAX_HELD_OUT_OTHERS)
         others: list[tuple[Item, int]] = []
-        if inputs.others and settings.suppress_leakage:
+        if source_class and inputs.others == inputs.sources and not other_files:
+            notes.append("The dataset has no third class, so leakage is neither suppressed nor measured.")
+        elif inputs.others and settings.suppress_leakage:
             others = yield from self._usable_others(candidates, aim, settings.min_confidence)
         return Material(
             aim,

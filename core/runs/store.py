@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import safetensors.numpy
@@ -85,7 +85,7 @@ def create_run(run: R) -> R:
 
 def save_checkpoint(run: R) -> R:
     """The tensors get a new file, so replacing the manifest is the one step that changes the run."""
-    manifest = replace(run.manifest, checkpoint=run.manifest.checkpoint + 1)
+    manifest: Any = replace(run.manifest, checkpoint=run.manifest.checkpoint + 1)
     if not (run.folder / MANIFEST).exists():
         write_bytes(run.folder / GALLERY, safetensors.numpy.save({"pictures": run.gallery}))
         if run.manifest.checkpoint:
@@ -93,10 +93,12 @@ def save_checkpoint(run: R) -> R:
     current = _checkpoint_path(run.folder, manifest)
     write_bytes(current, safetensors.numpy.save(run.tensors))
     write_bytes(run.folder / MANIFEST, encode(manifest))
-    write_png(run.folder / THUMBNAIL, thumbnail_of(run.preview, 112))
+    with suppress(FoolprintError):  # the run is whole by now, and Windows cannot touch what another has open
+        write_png(run.folder / THUMBNAIL, thumbnail_of(run.preview, 112))
     for path in (*run.folder.glob(CHECKPOINTS), *run.folder.glob(DRAFTS)):  # a killed save leaves a draft
         if path != current:
-            path.unlink()
+            with suppress(OSError):
+                path.unlink()
     return replace(run, manifest=manifest)
 
 

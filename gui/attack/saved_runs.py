@@ -63,7 +63,7 @@ class SavedRuns(QFrame):
         for folder, manifest, thumbnail in listing:
             sound = isinstance(manifest, Manifest)
             item = self.grid.add_cell(
-                _caption(manifest) if isinstance(manifest, Manifest) else f"{folder.name}\ndamaged"
+                _caption(manifest) if isinstance(manifest, Manifest) else f"{folder.name}\ndoes not open"
             )
             item.setIcon(untinted(QPixmap.fromImage(thumbnail)))
             where = "Ready-made" if ready_made.holds(folder) else folder

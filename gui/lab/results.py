@@ -11,7 +11,7 @@ from core.experiments.study import Study
 from core.images.pixels import Pixels
 from gui.session import Session
 from gui.tasks import Task
-from gui.widgets.basics import column, label, plain_tooltip
+from gui.widgets.basics import Choice, column, frame, label, plain_tooltip
 from gui.widgets.painted import PictureView
 from gui.widgets.sliders import NamedSlider
 
@@ -47,7 +47,11 @@ class Results(QWidget):
         # Otherwise Tab is handed to the bar even while that is hidden, and goes no further.
         self.tabs.setFocusProxy(None)
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.tabs.addTab(self.figure, "Figure")
+        self.chart = Choice[int | None]({None: ""})
+        self.chart.setAccessibleName("Chart")
+        self.chart.hide()
+        self.chart.activated.connect(self._draw)
+        self.tabs.addTab(frame(column((self.figure, 1), self.chart, spacing=2)), "Figure")
         self.drawing = Task(self)
         self.drawing.succeeded.connect(self._show)
         self.drawing.failed.connect(session.trouble)
@@ -59,7 +63,7 @@ class Results(QWidget):
     def show_study(self, study: Study | None) -> None:
         if study is None or self._study is None or study.folder != self._study.folder:
             self.drawing.abandon()
-            self._show((None, None))
+            self._show((None, [], None))
         self._study = study
         self._settled.start(0)
 
@@ -72,19 +76,21 @@ class Results(QWidget):
 
     def _draw(self) -> None:
         if self._study:
-            size = max(300, self.width()), max(200, self.height() - 90)
+            size = max(300, self.width()), max(200, self.height() - 120)
             colours = self.palette().text().color().name(), self.palette().base().color().name()
-            arguments = self._study.folder, size, self.devicePixelRatioF(), *colours
+            arguments = self._study.folder, size, self.devicePixelRatioF(), *colours, self.chart.value
             # Never stopped: that would kill the worker, which is slow to start again.
             self.drawing.call(
                 lambda: self._session.errands.run("core.experiments.exporting:view_study", *arguments),
                 keep_previous=True,
             )
 
-    def _show(self, view: tuple[Report | None, Pixels | None]) -> None:
-        (report, pixels), shown = view, self.tabs.currentIndex()
+    def _show(self, view: tuple[Report | None, list[str], Pixels | None]) -> None:
+        (report, titles, pixels), shown = view, self.tabs.currentIndex()
         self.report, self.film = report, Film(report.film) if report and report.film else None
         self.figure.show_pixels(pixels)
+        self.chart.offer({None: "Every chart", **dict(enumerate(titles))})
+        self.chart.setVisible(len(titles) > 1)
         while page := self.tabs.widget(1):
             self.tabs.removeTab(1)
             page.deleteLater()

@@ -76,7 +76,9 @@ class LivePage(QWidget):
         self._lay_out()
 
         self.stream.read.connect(self._show_reading)
-        self.stream.interrupted.connect(self._clear_verdict)
+        self.stream.misread.connect(session.trouble)
+        for lost in (self.stream.misread, self.stream.interrupted):
+            lost.connect(self._clear_verdict)
         self.stream.ticked.connect(self._show_rates)
         self.stream.source_changed.connect(self._source_changed)
         self.trials.toggled.connect(self._arrange)

@@ -3,7 +3,6 @@
 from datetime import datetime
 from pathlib import Path
 
-from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QDialog, QFileDialog, QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
 from capture.trials.report import DEFINITIONS
@@ -51,7 +50,7 @@ class ResultsDialog(QDialog):
         table = QTableWidget(len(self.results.prints), 1 + len(METRICS))
         table.setHorizontalHeaderLabels(["Print", *METRICS.values()])
         table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-        table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        table.setTabKeyNavigation(False)
         across, down = table.horizontalHeader(), table.verticalHeader()
         assert across and down
         across.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)

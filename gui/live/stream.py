@@ -22,6 +22,7 @@ SILENT_SECONDS = 3
 
 class Stream(QWidget):
     read = pyqtSignal(object)  # a Reading
+    misread = pyqtSignal(str)  # why a frame got none
     interrupted = pyqtSignal()  # there is no picture any more
     ticked = pyqtSignal()  # each second while there is one
     source_changed = pyqtSignal()
@@ -124,6 +125,7 @@ class Stream(QWidget):
             on_frame=partial(self._receive, self._streams_ended),
             on_reading=self._reading_arrived.emit,
             on_trouble=self._trouble_arrived.emit,
+            on_misreading=self.misread.emit,
         )
 
     def _end(self, wait_seconds: float = 0) -> None:

@@ -10,7 +10,7 @@ from capture.reading import Mode
 from capture.rehearsal import RehearsalCamera
 from capture.trials.guide import Guide
 from capture.trials.recording import Recorder
-from capture.trials.results import TrialResults, conclude
+from capture.trials.results import conclude
 from capture.trials.scoring import Judge, pages_of, score_files
 from capture.trials.trial import Held, Print, Trial, prints_of
 from core.errors import FoolprintError
@@ -36,7 +36,6 @@ class Trials(QObject):
         super().__init__(page)
         self._page, self._session, self._sheets = page, session, sheets
         self.dialog: ResultsDialog | None = None
-        self._last: Trial | None = None
         self.strip = TrialStrip()
         self.scoring = Task(self)
         self.strip.finished.connect(self._finished)
@@ -86,11 +85,8 @@ class Trials(QObject):
         return prints_of(self._sheets.examples)
 
     def show_last(self) -> None:
-        """The trial itself is kept, so that its results are never lost with a dialog or a worker."""
         if self.dialog:
             self.dialog.show()
-        elif trial := self._last:
-            self.scoring.call(lambda: conclude(trial))
         else:
             self._session.trouble.emit("There has been no trial yet.")
 
@@ -105,10 +101,7 @@ class Trials(QObject):
         if trial.showings:
             self._scored(trial)
 
-    def _scored(self, outcome: Trial | TrialResults) -> None:
-        if isinstance(outcome, Trial):
-            outcome.note_training_pictures(None if self._session.rival else self._session.run)
-            self._last, self.dialog = outcome, None
-        else:
-            self.dialog = ResultsDialog(self._page, self._session, outcome)
+    def _scored(self, trial: Trial) -> None:
+        trial.note_training_pictures(None if self._session.rival else self._session.run)
+        self.dialog = ResultsDialog(self._page, self._session, conclude(trial))
         self.show_last()

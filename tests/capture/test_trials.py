@@ -1,5 +1,6 @@
 import csv
 import io
+import shutil
 from types import SimpleNamespace
 
 import numpy as np
@@ -131,6 +132,22 @@ def test_with_unmarked_prints_the_guide_waits_for_the_user_at_each_step():
         hand.show(colour(letter), FRAMES_PER_SHOWING)
     assert guide.finished
     assert list(conclude(guide.trial).prints[0].rates.values())[:2] == [Rate(10, 10), Rate(10, 10)]
+
+
+def test_a_recording_that_cannot_be_written_costs_the_trial_nothing(tmp_path):
+    trial = Trial(JUDGE.reader(Mode.SQUARE), prints(("lion", "rg")), simulated=False)
+    guide = Guide(trial, tuple(Role), Recorder(tmp_path, trial))
+    hand = Hand(guide)
+    guide.ready(hand.now)
+    hand.show(colour("r"), FRAMES_PER_SHOWING - 1)
+    shutil.rmtree(tmp_path / "frames")
+    (tmp_path / "frames").touch()
+    with pytest.raises(FoolprintError, match="Cannot write"):
+        hand.show(colour("r"), 1)
+    assert guide.awaits_user and "recording ends early" in trial.notes[0]
+    guide.ready(hand.now)
+    hand.show(colour("g"), FRAMES_PER_SHOWING)
+    assert conclude(trial).prints[0].rates["fooling"] == Rate(10, 10)
 
 
 def test_marked_sheets_advance_by_themselves_in_any_order_and_can_be_skipped():

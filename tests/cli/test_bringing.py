@@ -6,15 +6,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 from safetensors.torch import load_file, save_file
 
 from core.classifiers import own_code
 from core.classifiers.activation import activation_maps
 from core.classifiers.checkpoints import read_labels
 from core.classifiers.loading import load_classifier
-from core.files import read_text
+from core.errors import FoolprintError
 from tests import toys
 
 PICTURES = np.stack([toys.picture(label, 500) for label in range(5)])
@@ -103,17 +101,16 @@ def test_a_mismatch_names_its_cause_and_saves_nothing(foolprint, weights, tmp_pa
         ("a.txt", 'index\tname\r\n1\t"dog, big"\r\n0\tcafé\r\n'),
     ],
 )
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_labels_are_read_as_people_save_them(tmp_path, name, content, encoding):
     (tmp_path / name).write_text(content, encoding)
     assert read_labels(tmp_path / name, 2) == ["café", "dog, big"]
 
 
-@given(st.lists(st.text(st.characters(categories=["L", "S"]), min_size=1), min_size=1, max_size=9))
-def test_utf_8_is_never_taken_for_another_encoding(tmp_path_factory, names):
-    path = tmp_path_factory.getbasetemp() / "names.txt"
-    path.write_text("\n".join(names), "utf-8")
-    assert read_text(path).split("\n") == names
+def test_labels_in_an_old_code_page_are_refused_rather_than_guessed(tmp_path):
+    (tmp_path / "a.csv").write_text("żółw\npies", "cp1250")
+    with pytest.raises(FoolprintError, match="CSV UTF-8"):
+        read_labels(tmp_path / "a.csv", 2)
 
 
 def test_a_function_runs_when_it_is_named_and_never_because_a_run_names_it(

@@ -151,6 +151,13 @@ def test_a_folder_that_is_deleted_mid_training_is_written_again(halfway, unbroke
     np.testing.assert_array_equal(run.gallery, unbroken.gallery)
 
 
+def test_a_generator_that_is_deleted_while_its_control_trains_keeps_its_last_epoch(generator_job, tmp_path):
+    job = generator_job(tmp_path / "run")
+    next(step for step in job if step.stage == "Training the control")
+    shutil.rmtree(tmp_path / "run")
+    assert finish(job).manifest.effects == store.open_run(tmp_path / "run").manifest.effects != {}
+
+
 def test_a_second_copy_can_open_a_run_in_training_but_not_change_it(halfway, tmp_path, monkeypatch):
     second = subprocess.run(
         [*toys.MAIN, "train", "--resume", "--out", tmp_path / "run"], capture_output=True, text=True

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from core.advfoolgen import training
-from core.advfoolgen.drawing import build
+from core.advfoolgen.drawing import build, load_artist
 from core.advfoolgen.oracles import Queries, fooling_loss
 from core.advfoolgen.records import ATTACK, CONTROL, EQUAL_CONTROL, NOISE, GeneratorProgress
 from core.advfoolgen.settings import MAX_EPOCHS, QUERY_PAIRS, Access, GeneratorSettings, Kind
@@ -136,3 +136,11 @@ def test_a_damaged_generator_is_named_and_deleting_leaves_nothing(toy_generator,
         made(run, epoch=2)
     delete_run(run.folder)
     assert not run.folder.exists()
+
+
+def test_a_stored_generator_of_format_1_draws_what_was_measured():
+    run = open_run(toys.FIXTURES / "generator-format-1")
+    artist = load_artist(run.generator_path(1), run.manifest.settings, 16, torch.device("cpu"))
+    change = artist.draw(run.gallery).astype(float) - run.gallery
+    assert np.linalg.norm(change.reshape(2, -1), axis=1).mean() == pytest.approx(91.5, abs=0.3)
+    assert run.manifest.effects[ATTACK].likeness.l2 == 91.5

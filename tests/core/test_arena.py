@@ -108,6 +108,7 @@ def test_the_arena_fills_every_cell_and_resumes_to_the_same_figures(study):
     assert {row["Defence"] for row in every if "Detected %" in row} == {Defence.EXTRA_CLASS}
     rows = {(row["Attack"], row["Defence"], row["Images"]): row["Fooling %"] for row in every}
     assert rows["I-FGSM", "Bit depth", "made against the defended"] > 50  # no gradient is masked
+    assert rows["I-FGSM", "Extra class", "made against the original"] < rows["I-FGSM", "None", "initial"]
     assert ("AdvFoolGen", "Retraining", "another epoch") in rows
 
     for place in (2, 26, 49):

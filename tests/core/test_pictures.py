@@ -152,14 +152,17 @@ def touch(root, *names):
 def test_clutter_and_link_loops_are_passed_over(tmp_path):
     touch(tmp_path, "A.JPG", ".DS_Store", "._A.JPG", "Thumbs.db", "deep/er/b.heic", ".hidden/c.png")
     (tmp_path / "deep" / "loop").symlink_to(tmp_path)
+    assert [file.relative for file in find_pictures([tmp_path / "deep"])] == [Path("er/b.heic")]
     assert [file.relative for file in find_pictures([tmp_path])] == [Path("A.JPG"), Path("deep/er/b.heic")]
 
 
 def test_a_photo_that_lost_its_extension_is_found_and_other_files_are_not(tmp_path):
     for name, kind in (("download", "WEBP"), ("tweet.jpg_large", "JPEG"), ("raw.dng", "TIFF")):
         CAT.save(tmp_path / name, kind)
+    for name in ("a.jpg", "a.jpg_original"):
+        CAT.save(tmp_path / name, "JPEG")
     (tmp_path / "notes").write_text("GIF or PNG?")
-    assert [file.path.name for file in find_pictures([tmp_path])] == ["download", "tweet.jpg_large"]
+    assert [file.path.name for file in find_pictures([tmp_path])] == ["a.jpg", "download", "tweet.jpg_large"]
 
 
 def test_class_folders_are_recognised_by_id_or_name(tmp_path):

@@ -140,6 +140,14 @@ def test_an_emptied_non_source_pool_is_refused(training_job, photos, tmp_path):
         finish(training_job(tmp_path / "run", others=[photos.new_source, targets]))
 
 
+def test_a_dataset_of_only_the_source_and_the_target_trains(training_job, tmp_path):
+    for label in (0, 1):
+        toys.write_pictures(tmp_path / "two" / toys.CLASSES[label], label, 12)
+    both = [tmp_path / "two"]
+    manifest = finish(training_job(tmp_path / "run", sources=both, others=both, source_class="red")).manifest
+    assert manifest.results.fooling and not manifest.results.leakage and "no third class" in manifest.notes[0]
+
+
 def test_the_paper_recipe_keeps_only_correctly_classified_others(training_job, tmp_path):
     toys.write_pictures(tmp_path / "others" / "blue", 2, 4)
     toys.write_pictures(tmp_path / "others" / "grey", 3, 5)  # yellow pictures under the wrong name

@@ -3,6 +3,8 @@ import shutil
 from PyQt6.QtWidgets import QInputDialog
 
 from core.runs.store import list_runs, open_run, runs_folder
+from core.sheets.options import SheetOptions
+from gui.printing import print_pages, printer_for
 from gui.session import Dials
 from tests import toys
 from tests.driving import answer_file_dialogs, click, fill_in_attack
@@ -42,6 +44,18 @@ def test_a_generator_that_is_deleted_while_in_use_is_named(window, until, toy_ge
     until(window.trouble.isVisible)
     assert f"{folder}" in window.trouble.text.text() and "missing" in window.trouble.text.text()
     assert window.session.example is None
+
+
+def test_printing_to_a_file_that_is_stopped_leaves_no_part_of_it(qapp, toy_run, tmp_path):
+    options = SheetOptions()
+    printer = printer_for(options.paper)
+    printer.setOutputFileName(str(tmp_path / "a.pdf"))
+    job = print_pages(
+        options.pages([("a", toy_run.attack.example(toy_run.gallery[0]))], toy_run.attack), printer
+    )
+    next(job)
+    job.close()
+    assert not list(tmp_path.iterdir())
 
 
 def test_two_windows_see_each_others_runs(window, open_window, exported_model, until, toy_run):

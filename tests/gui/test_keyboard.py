@@ -1,38 +1,21 @@
+from PyQt6 import QtWidgets
 from PyQt6.QtCore import Qt
 from PyQt6.QtTest import QTest
-from PyQt6.QtWidgets import (
-    QAbstractButton,
-    QAbstractItemView,
-    QAbstractSpinBox,
-    QComboBox,
-    QGraphicsView,
-    QLineEdit,
-    QPlainTextEdit,
-    QSlider,
-    QTabBar,
-)
 
-CONTROLS = (
-    QAbstractButton,
-    QAbstractItemView,
-    QAbstractSpinBox,
-    QComboBox,
-    QGraphicsView,
-    QLineEdit,
-    QPlainTextEdit,
-    QSlider,
-    QTabBar,
-)
+KINDS = "AbstractButton AbstractItemView SpinBox ComboBox GraphicsView LineEdit PlainTextEdit Slider TabBar"
+CONTROLS = tuple(getattr(QtWidgets, f"Q{kind}") for kind in KINDS.split())
 
 
 def controls_on(page):
     found = [each for each in page.findChildren(CONTROLS) if each.isVisible() and each.isEnabled()]
     whole = [each for each in found if not any(o is not each and o.isAncestorOf(each) for o in found)]
-    return [each for each in whole if not isinstance(each, QGraphicsView) or each.accessibleName()]
+    return [each for each in whole if not isinstance(each, QtWidgets.QGraphicsView) or each.accessibleName()]
 
 
 def name_of(control):
-    return control.accessibleName() or (control.text() if isinstance(control, QAbstractButton) else "")
+    return control.accessibleName() or (
+        control.text() if isinstance(control, QtWidgets.QAbstractButton) else ""
+    )
 
 
 def faults_on(page):

@@ -63,7 +63,13 @@ def test_a_sweep_shows_its_progress_and_can_be_stopped_resumed_scrubbed_and_expo
             and len(bench.results.report.tables[0].rows) == 12
         )
     )
-    film = bench.results.film
+    results = bench.results
+    until(lambda: not results.drawing.busy)
+    every = results.figure.pixels
+    QTest.keyClick(results.chart, Qt.Key.Key_Down)
+    until(lambda: not results.drawing.busy)
+    assert results.chart.value == 0 and not np.array_equal(results.figure.pixels, every)
+    film = results.film
     last = film.view.pixels
     film.scrubber.slider.setValue(0)
     assert np.ptp(film.view.pixels[:, :32]) == 0 < np.ptp(last[:, :32])

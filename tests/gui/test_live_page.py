@@ -1,5 +1,8 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
+from PyQt6.QtWidgets import QMessageBox
 
 from capture import own_object, pipeline
 from capture.finder import Advice
@@ -114,6 +117,29 @@ def test_a_recorded_trial_survives_losing_the_camera_and_is_scored_again(
     until(lambda: live.trials.dialog not in (None, first))
     assert live.trials.dialog.results.prints[0].rates == first.results.prints[0].rates
     assert first.results.prints[0].rates["fooling"].hits == 10
+
+
+def test_a_trial_is_not_closed_unasked_and_outlives_its_classifier(
+    live, camera, attacked, until, monkeypatch
+):
+    attacked.print.arrangement.choose((Layout.MARKED, 1))
+    camera.show(scanned(attacked.sheets.pages[0]))
+    monkeypatch.setattr("capture.trials.guide.FRAMES_PER_SHOWING", 1000)
+    live.trial_menu.actions()[0].trigger()
+    until(lambda: live.trials.strip.guide.trial.showings)
+    monkeypatch.setattr(QMessageBox, "exec", lambda _: QMessageBox.StandardButton.Cancel)
+    attacked.closeEvent(by_the_user := Mock())
+    assert by_the_user.ignore.called and live.trials.is_running
+    attacked.session.use_classifier(str(toys.FIXTURES / "model-format-1"))
+    results = live.trials.dialog.results
+    assert results.classifier == "toy" and results.prints[0].fooled_on_screen
+
+
+def test_a_failing_classifier_is_named_while_the_video_runs_on(live, camera, attacked, until, monkeypatch):
+    monkeypatch.setattr("capture.reading.FrameReader.guesses", Mock(side_effect=MemoryError))
+    live.stream.start()
+    until(attacked.trouble.isVisible)
+    assert "Out of memory" in attacked.trouble.text.text() and live.stream.video.showing_video
 
 
 def test_the_rehearsal_camera_holds_up_each_print_of_a_trial_by_itself(live, attacked, until):
