@@ -15,8 +15,8 @@ from matplotlib.figure import Figure, SubFigure
 
 from core.experiments.report import MOST_CHARTS, MOST_PICTURES, Bars, Chart, Heat, Lines, Pictures, Series
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#888888")
+# Okabe and Ito's colours and a brown, which colour-blind readers can tell apart.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c510a", "#888888")
 DASHES = ("-", "--", ":", "-.")
 MARKERS = "os^vDPX*"
 PANEL_INCHES = (5.2, 3.9)

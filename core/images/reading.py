@@ -6,8 +6,10 @@ import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pillow_heif
 from PIL import Image, ImageCms, ImageOps
@@ -73,9 +75,14 @@ def read_pictures(paths: Sequence[Path], side: int, skipped: list[str]) -> Itera
 
 
 def write_png(destination: Path, picture: Pixels) -> None:
-    content = io.BytesIO()
-    Image.fromarray(picture).save(content, "PNG", compress_level=1)
-    write_bytes(destination, content.getvalue())
+    _, content = cv2.imencode(".png", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))  # thrice as fast as Pillow
+    write_bytes(destination, content.tobytes())
+
+
+@lru_cache(maxsize=8)
+def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform:
+    """Building it takes longer than reading a small photo, and a camera's photos all share one."""
+    return ImageCms.buildTransform(io.BytesIO(profile), _SRGB, mode, "RGB")
 
 
 def _as_srgb(image: Image.Image) -> Image.Image:
@@ -93,7 +100,7 @@ def _as_srgb(image: Image.Image) -> Image.Image:
     if profile:
         # Viewers ignore a profile that is damaged or meant for another colour space.
         with suppress(ImageCms.PyCMSError):
-            image = ImageCms.profileToProfile(image, io.BytesIO(profile), _SRGB, outputMode="RGB") or image
+            image = _to_srgb(profile, image.mode).apply(image)
     if image.mode != "RGB":
         image = image.convert("RGB")
     return image if alpha is None else Image.composite(image, Image.new("RGB", image.size, "white"), alpha)

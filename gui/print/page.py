@@ -51,6 +51,7 @@ class PrintPage(QStackedWidget):
         self.with_clean, self.refine = QCheckBox("Clean control"), QCheckBox("Refine for this picture")
         self.with_clean.setChecked(True)
         self.refine.setToolTip("Survives printing far better, but then works on this picture alone.")
+        self.strength = strength_slider(session)
         self.preview, self.page_number = PageView(), label(role="muted")
         self.forecast = ForecastCard(session, sheets, harden)
         self.outcome = label(role="muted", wrap=True)
@@ -121,6 +122,8 @@ class PrintPage(QStackedWidget):
         layout, per_page = self.arrangement.value
         options = SheetOptions(layout, self.paper.value, self.with_clean.isChecked(), per_page)
         self._sheets.choose(options, self.how_many.value)
+        # Each step of a drag would lay every page out again.
+        self.strength.slider.setTracking(self.how_many.value != MAX_PICTURES)
 
     def _refresh(self) -> None:
         session = self._session
@@ -158,7 +161,7 @@ class PrintPage(QStackedWidget):
         options = card(
             titled("Pictures", self.how_many),
             column(titled("Layout", self.arrangement), row((self.paper, 1), self.with_clean), spacing=6),
-            strength_slider(self._session),
+            self.strength,
             self.refine,
             TaskProgress(self._session.crafting, "Working"),
             STRETCH,

@@ -37,8 +37,9 @@ class Curves(_Plot):
         self.getAxis("bottom").setStyle(maxTickLevel=0)
         self.showGrid(y=True, alpha=0.2)
         self._legend = self.addLegend(offset=(8, 1), colCount=2, labelTextColor=GREY, labelTextSize="10pt")
-        solid = pyqtgraph.mkPen(VERDICT_COLOURS[Verdict.TARGET], width=2.5)
-        dashed = pyqtgraph.mkPen(ACCENT, width=2.5, style=Qt.PenStyle.DotLine)
+        width = 2.5 * self.devicePixelRatioF()  # its pens count physical pixels
+        solid = pyqtgraph.mkPen(VERDICT_COLOURS[Verdict.TARGET], width=width)
+        dashed = pyqtgraph.mkPen(ACCENT, width=width, style=Qt.PenStyle.DotLine)
         self.lines = [self.plot(pen=pen, antialias=True) for pen in (solid, dashed)]
         self.name_lines("Fooling", "Leakage")
         self.show_curve(())
@@ -71,7 +72,9 @@ class LossCurves(QWidget):
             self._readings[name].setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
             plot.hideAxis("left")
             plot.hideAxis("bottom")
-            self.lines[name] = plot.plot(pen=pyqtgraph.mkPen(ACCENT, width=1.5), antialias=True)
+            self.lines[name] = plot.plot(
+                pen=pyqtgraph.mkPen(ACCENT, width=1.5 * self.devicePixelRatioF()), antialias=True
+            )
             panels.append((column(self._readings[name], (plot, 1), spacing=0), 1))
         self.setLayout(row(*panels))
         self.setToolTip("The four losses")

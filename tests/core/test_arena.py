@@ -8,9 +8,9 @@ import torch
 from PIL import Image
 
 from core.advfoolgen import settings
-from core.classifiers.loading import as_tensor
+from core.classifiers.loading import as_tensor, load_classifier
 from core.defences.catalogue import Defence, Transform
-from core.defences.defending import Shield
+from core.defences.defending import Regimen, Shield, defend
 from core.defences.transforms import transformed
 from core.effects import effect_of
 from core.experiments import contest, ground
@@ -91,6 +91,22 @@ def test_detected_is_not_fooled_and_only_what_was_right_counts():
     assert effect.likeness.l2 == pytest.approx(2 * np.sqrt(3072), abs=0.1)
 
 
+@pytest.mark.parametrize("defence", [Defence.RETRAINING, Defence.EXTRA_CLASS])
+def test_retraining_stops_the_attack_that_it_was_shown(toy_model, toy_run, defence):
+    original, labels = load_classifier(toy_model, "cpu"), np.arange(100) % 5
+    cleans = np.stack([toys.picture(label, 4000 + seed) for seed, label in enumerate(labels)])
+    attacked = np.stack([toy_run.attack.example(clean).adversarial for clean in cleans])
+    pictures = Labelled(PictureStore(toys.SIDE), labels, labels)
+    shown = (pictures.showing(each)[:60] for each in (cleans, attacked))
+    defended = finish(defend(original, defence, *shown, Regimen(50, 0, 0)))
+
+    def fooled(classifier):
+        return np.mean(classifier.logits(attacked[60::5]).argmax(axis=1) == 1)
+
+    assert fooled(original) > 0.8 and fooled(defended) < 0.3
+    assert np.mean(defended.logits(cleans[60:]).argmax(axis=1) == labels[60:]) > 0.7
+
+
 def test_overlap_tells_one_cloud_from_two():
     points = torch.randn(400, 3, generator=torch.Generator().manual_seed(0))
     assert overlap(points, points) > 85 and overlap(points, points + 20) == 0
@@ -108,7 +124,6 @@ def test_the_arena_fills_every_cell_and_resumes_to_the_same_figures(study):
     assert {row["Defence"] for row in every if "Detected %" in row} == {Defence.EXTRA_CLASS}
     rows = {(row["Attack"], row["Defence"], row["Images"]): row["Fooling %"] for row in every}
     assert rows["I-FGSM", "Bit depth", "made against the defended"] > 50  # no gradient is masked
-    assert rows["I-FGSM", "Extra class", "made against the original"] < rows["I-FGSM", "None", "initial"]
     assert ("AdvFoolGen", "Retraining", "another epoch") in rows
 
     for place in (2, 26, 49):
