@@ -12,6 +12,8 @@ from timm.models import build_model_with_cfg, register_model
 from torch import Tensor, nn
 from torch.nn import functional
 
+from core.classifiers.small_maps import Convolution
+
 ARCHITECTURE = "foolprint_small"
 WIDTHS = (32, 128, 256, 256, 256, 256, 256, 256)  # of each stage, which halves the side
 PATCH = 2
@@ -24,7 +26,11 @@ class SmallNetwork(nn.Module):
         self.stem = nn.Conv2d(in_chans, channels, PATCH)
         layers: list[nn.Module] = [nn.ReLU()]
         for width in widths:
-            layers += [_convolution(channels, width), nn.MaxPool2d(2), *_activation(width)]
+            layers += [
+                _convolution(channels, width, before_pooling=True),
+                nn.MaxPool2d(2),
+                *_activation(width),
+            ]
             layers += [_convolution(width, width), *_activation(width)]
             channels = width
         self.stages = nn.Sequential(*layers)
@@ -56,8 +62,8 @@ def widths_for(side: int) -> tuple[int, ...]:
     return WIDTHS[: (side - 1).bit_length() - 2]
 
 
-def _convolution(inputs: int, outputs: int) -> nn.Conv2d:
-    layer = nn.Conv2d(inputs, outputs, 3, padding=1, bias=False)
+def _convolution(inputs: int, outputs: int, *, before_pooling: bool = False) -> nn.Conv2d:
+    layer = Convolution(inputs, outputs, before_pooling=before_pooling)
     nn.init.dirac_(layer.weight[:inputs])
     return layer
 

@@ -11,8 +11,10 @@ from PIL import Image
 from core.classifiers.accuracy import Accuracy
 from core.classifiers.installed import install
 from core.classifiers.loading import load_classifier
+from core.classifiers.small_maps import Convolution
 from core.classifiers.teaching.job import teach
 from core.classifiers.teaching.lesson import Lesson, Method, read_report
+from core.classifiers.teaching.loop import Muon
 from core.errors import FoolprintError
 from core.images import cifar, classes
 from core.images.classes import find_classes
@@ -191,6 +193,27 @@ def test_many_fingerprints_at_once_agree_with_one_at_a_time():
     marks = np.stack([fingerprint(each.clip(0, 255).astype(np.uint8)) for each in noisy])
     assert known.contain(marks).tolist() == [mark in known for mark in marks]
     assert 5 < known.contain(marks).sum() < 40
+
+
+@pytest.mark.parametrize(("side", "before_pooling"), [(2, False), (3, False), (4, True), (7, True)])
+def test_the_shortcut_for_small_maps_changes_no_value_or_gradient(side, before_pooling):
+    torch.manual_seed(side)
+    layer = Convolution(4, 6, before_pooling=before_pooling)
+    maps, results = torch.randn(5, 4, side, side, requires_grad=True), []
+    for training in (True, False):
+        output = torch.max_pool2d(layer.train(training)(maps), 2 if before_pooling else 1)
+        results.append((output, *torch.autograd.grad(output.sin().sum(), (maps, layer.weight))))
+    torch.testing.assert_close(*results)
+
+
+def test_muon_steps_about_equally_far_in_every_direction():
+    torch.manual_seed(0)
+    filters = torch.nn.Parameter(torch.nn.init.orthogonal_(torch.empty(8, 8, 3, 3)))
+    filters.grad = torch.randn_like(filters) * torch.logspace(-1, 0, 8).view(8, 1, 1, 1)
+    before = filters.detach().clone()
+    Muon([filters], rate=1, momentum=0.7).step()
+    lengths = torch.linalg.svdvals((before - filters).flatten(1))
+    assert 0.6 < lengths.min() < lengths.max() < 1.3
 
 
 def test_top_five_and_the_confusion_matrix():

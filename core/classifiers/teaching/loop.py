@@ -106,9 +106,11 @@ class Muon(torch.optim.Optimizer):
 
 
 def _orthogonalised(matrix: Tensor) -> Tensor:
-    """Three Newton-Schulz steps, with Muon's coefficients."""
+    """Three Newton-Schulz steps, with Muon's coefficients. They work on the smaller Gram matrix."""
     matrix = matrix / (matrix.norm() + 1e-12)
+    gram, identity = matrix @ matrix.T, torch.eye(len(matrix), device=matrix.device)
+    steps: list[Tensor] = []
     for _ in range(3):
-        gram = matrix @ matrix.T
-        matrix = 3.4445 * matrix + (2.0315 * gram @ gram - 4.775 * gram) @ matrix
-    return matrix
+        gram = steps[-1] @ gram @ steps[-1] if steps else gram
+        steps.append(3.4445 * identity - 4.775 * gram + 2.0315 * gram @ gram)
+    return steps[2] @ steps[1] @ steps[0] @ matrix

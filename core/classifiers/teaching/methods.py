@@ -28,7 +28,7 @@ from core.jobs import Job, Progress, finish
 SCHEDULES = {
     Method.HEAD: Schedule(epochs=20, batch=256, rate=2e-3, decay=2.0),
     Method.FULL: Schedule(epochs=3, batch=32, rate=5e-5, frozen_statistics=True),
-    Method.SCRATCH: Schedule(epochs=16, batch=256, rate=2e-3, filter_rate=0.035, label_smoothing=0.2),
+    Method.SCRATCH: Schedule(epochs=18, batch=256, rate=2e-3, filter_rate=0.035, label_smoothing=0.2),
 }
 MIN_STEPS = 200  # however few the pictures
 REDUCED_SIDE, REDUCED_SHARE = 0.75, 0.625  # from scratch, the first epochs see smaller pictures
