@@ -24,6 +24,7 @@ from gui.window import Window
 def fresh_home() -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["FOOLPRINT_HOME"] = scratch
+        os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # or the workers, which import this package, would lose it
         yield Path(scratch)
 
 
@@ -32,6 +33,7 @@ def shown_window(model: str | None = None) -> Iterator[Window]:
     application = QApplication(["benchmark"])
     application.setStyle("Fusion")
     window = Window(model)
+    window.session.trouble.connect(lambda message: message and print(message, flush=True))
     window.show()
     until(lambda: window.session.classifier)
     try:
@@ -40,16 +42,19 @@ def shown_window(model: str | None = None) -> Iterator[Window]:
         window.close()
 
 
-def until(condition: Callable[[], object]) -> None:
-    loop, timer = QEventLoop(), QTimer()
-    timer.timeout.connect(lambda: loop.quit() if condition() else None)
+def until(condition: Callable[[], object], patience: float = 300) -> None:
+    loop, timer, end = QEventLoop(), QTimer(), time.monotonic() + patience
+    timer.timeout.connect(
+        lambda: loop.exit(time.monotonic() > end) if condition() or time.monotonic() > end else None
+    )
     timer.start(10)
-    loop.exec()
+    if loop.exec():
+        raise TimeoutError(f"The window did not get there in {patience:g} s.")
 
 
 def pause(seconds: float) -> None:
     end = time.monotonic() + seconds
-    until(lambda: time.monotonic() > end)
+    until(lambda: time.monotonic() > end, seconds + 60)
 
 
 @contextmanager

@@ -47,9 +47,10 @@ def main(
     recipe: Recipe = Recipe.PRINT,
     effort: Effort = Effort.STANDARD,
     refined: Annotated[int, typer.Option(help="Pictures of each pair to refine.")] = 4,
+    correct_colour: bool = True,
 ) -> None:
     predictor = finish(open_predictor(model, "auto"))
-    classes, judge = predictor.description, Judge(predictor.description, predictor)
+    classes, judge = predictor.description, Judge(predictor.description, predictor, correct_colour)
     table: defaultdict[str, list[float]] = defaultdict(list)
     for name in pairs or PAIRS:
         pair, row, start = PAIRS[name], {}, time.monotonic()

@@ -23,7 +23,7 @@ PHOTOS, RUNS, PAGES = 10_000, 200, 100
 
 def command(what: str, *arguments: object) -> None:
     start = time.perf_counter()
-    subprocess.run([*FOOLPRINT, *map(str, arguments)], check=True, capture_output=True)
+    subprocess.run([*FOOLPRINT, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
     print(f"{what}: {time.perf_counter() - start:.2f} s", flush=True)
 
 
@@ -46,6 +46,7 @@ def write_inputs(scratch: Path) -> None:
 def measure_window(window: Window, scratch: Path) -> None:
     photos, session, gallery = str(scratch / "photos"), window.session, window.inspect.gallery
     until(lambda: gallery.verdicts)
+    window.print.arrangement.choose((Layout.MARKED, 1))
     video = as_video(window.sheets.pages[0], scratch / "4k.avi", (3840, 2160))
     with watching_stalls(f"Adding {PHOTOS:,} photos to Inspect, which takes and marks 200"):
         window.inspect.add_places([photos])
@@ -59,10 +60,16 @@ def measure_window(window: Window, scratch: Path) -> None:
         pages = window.sheets.pages[:PAGES]
         window.print.sending.run_in(session.errands, "gui.printing:write_pdf", pages, scratch / "b.pdf")
         until(lambda: not window.print.sending.busy)
-    watch(window, "4K video", video)
+    assert (scratch / "b.pdf").exists()
+    watch(window, "4K video of two marked pictures", video)
     with watching_stalls(f"Listing {RUNS} runs"):
         window.go_to(window.attack)
         until(lambda: window.attack.runs.grid.count() > RUNS)
+    with watching_stalls(f"The Lab's list of {RUNS} runs"):
+        window.go_to(window.lab)
+        window.lab.cards["transfer"].click()
+        until(lambda: window.lab.bench.form.runs.count() > RUNS)
+    window.go_to(window.attack)
     with watching_stalls(f"Counting {PHOTOS:,} photos"):
         window.attack.form.sources.set_places([photos])
         until(lambda: window.attack.form.sources.count == PHOTOS)

@@ -9,6 +9,7 @@ import psutil
 
 from benchmarks.driving import as_video, fresh_home, pause, shown_window, until
 from benchmarks.pairs import FOOLPRINT
+from core.sheets.options import Layout
 
 PARTS = 6
 
@@ -20,6 +21,7 @@ def main() -> None:
     with fresh_home() as scratch:
         subprocess.run([*FOOLPRINT, "fetch", "--default"], check=True)
         with shown_window() as window:
+            window.print.arrangement.choose((Layout.MARKED, 1))
             until(lambda: window.sheets.pages)
             live, delays = window.live, list[float]()
             window.go_to(live)

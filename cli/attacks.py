@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from cli.pictures import for_each_picture
+from cli.pictures import in_batches
 from cli.terminal import tell, with_progress
 from core.attacks import Attack, Crafted, Example, complete, misfit
 from core.baselines import rivals
@@ -53,10 +53,10 @@ class Chosen:
         named: list[tuple[str, Pixels]] = []
         if files:
 
-            def keep(file: PictureFile, pixels: Pixels) -> None:
-                named.append((as_text(file.relative.name), pixels))
+            def keep(read: Sequence[PictureFile], cleans: Sequence[Pixels]) -> None:
+                named.extend(zip((as_text(file.relative.name) for file in read), cleans, strict=True))
 
-            for_each_picture(files, self.attack.classifier.side, "Reading pictures", keep)
+            in_batches(files, self.attack.classifier.side, "Reading pictures", keep)
         elif self.run:
             named += zip(self.run.manifest.gallery.names, self.run.gallery, strict=False)
         else:

@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 from cli.options import Defences, Device, Json, Model, Pictures
 from cli.terminal import print_json, with_progress
 from core.classifiers.description import DEFAULT_CLASSIFIER
@@ -16,7 +18,7 @@ def classify(
     Example:
       foolprint classify fooled --model resnet50.tv_in1k
     """
-    from cli.pictures import for_each_picture
+    from cli.pictures import in_batches
     from cli.reports import guesses_json
     from core.classifiers.prediction import open_predictor
     from core.classifiers.verdicts import top_guesses
@@ -28,10 +30,11 @@ def classify(
     predictor = with_progress(open_predictor(model or DEFAULT_CLASSIFIER, device))
     predict, answers = defended(predictor, defences or ()), []
 
-    def answer(file: PictureFile, picture: Pixels) -> None:
-        answers.append((file.path, top_guesses(predict(picture[None])[0], predictor.description)))
+    def answer(read: Sequence[PictureFile], cleans: Sequence[Pixels]) -> None:
+        for file, clean in zip(read, cleans, strict=True):
+            answers.append((file.path, top_guesses(predict(clean[None])[0], predictor.description)))
 
-    for_each_picture(files, predictor.description.side, "Classifying", answer)
+    in_batches(files, predictor.description.side, "Classifying", answer)
     if json:
         print_json([{"path": str(path), **guesses_json(guesses)} for path, guesses in answers])
         return

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from itertools import islice
 from pathlib import Path
 
 from cli.terminal import tell, with_progress
@@ -9,20 +10,25 @@ from core.errors import FoolprintError
 from core.images.dataset import failure_notes
 from core.images.folders import PictureFile
 from core.images.pixels import Pixels
-from core.images.reading import read_pictures
+from core.images.reading import READ_AHEAD, read_pictures
 from core.jobs import Job, Progress
 
 
-def for_each_picture(
-    files: Sequence[PictureFile], side: int, stage: str, handle: Callable[[PictureFile, Pixels], object]
+def in_batches(
+    files: Sequence[PictureFile],
+    side: int,
+    stage: str,
+    handle: Callable[[Sequence[PictureFile], Sequence[Pixels]], object],
+    size: int = READ_AHEAD,
 ) -> None:
     """Unreadable files are skipped and named; it is an error only if none can be read."""
     failures: list[str] = []
 
     def job() -> Job[None]:
-        for position, picture in read_pictures([file.path for file in files], side, failures):
-            handle(files[position], picture)
-            yield Progress(stage, position, len(files))
+        readable = read_pictures([file.path for file in files], side, failures)
+        while batch := dict(islice(readable, size)):
+            handle([files[position] for position in batch], list(batch.values()))
+            yield Progress(stage, max(batch), len(files))
 
     with_progress(job())
     if len(failures) == len(files):

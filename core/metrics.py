@@ -1,5 +1,6 @@
 """Fooling, leakage and error, each defined once, with its count and interval."""
 
+import hashlib
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -74,6 +75,9 @@ class Scorer:
 
     attack: Perturbation
     predict: Predict
+    clean_labels: dict[bytes, int] = field(
+        default_factory=dict
+    )  # by digest; one classifier's scorers may share it
     # The label when clean and when attacked, for each picture.
     _sources: list[tuple[int, int]] = field(default_factory=list)
     _others: list[tuple[int, int]] = field(default_factory=list)
@@ -116,5 +120,10 @@ class Scorer:
 
     def _answers(self, pictures: Pixels) -> list[tuple[int, int]]:
         attacked = np.stack([self.attack.example(picture).adversarial for picture in pictures])
-        answers = (self.predict(batch).argmax(axis=1).tolist() for batch in (pictures, attacked))
-        return list(zip(*answers, strict=True))
+        digests = [hashlib.sha256(picture.tobytes()).digest() for picture in pictures]
+        if any(digest not in self.clean_labels for digest in digests):
+            self.clean_labels.update(
+                zip(digests, self.predict(pictures).argmax(axis=1).tolist(), strict=True)
+            )
+        answers = zip(digests, self.predict(attacked).argmax(axis=1).tolist(), strict=True)
+        return [(self.clean_labels[digest], answer) for digest, answer in answers]

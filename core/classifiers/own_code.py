@@ -67,7 +67,10 @@ def _run(file: Path, function: str, _modified: int) -> Built:
         returned: Any = defined[function]()
         match returned:
             case (torch.nn.Module() as module, [*labels], Mapping() as stated):
-                preprocessing = msgspec.convert(stated, Preprocessing)
+                lone = {
+                    key: [stated[key]] for key in ("mean", "std") if isinstance(stated.get(key), int | float)
+                }
+                preprocessing = msgspec.convert({**stated, **lone}, Preprocessing)
             case _:
                 raise FoolprintError(f"{function} must return a torch module, its labels and a dictionary.")
         module = module.cpu().eval().requires_grad_(False)

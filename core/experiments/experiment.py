@@ -27,6 +27,8 @@ class Cost:
     most_gradients: float = 0
     _: KW_ONLY
     for_side: int = 0  # if set, larger pictures come in fewer, by their area
+    others: tuple[str, ...] = ()  # folders, whose photos only an estimate takes the time to count
+    forwards_per_other: float = 0
 
 
 @dataclass

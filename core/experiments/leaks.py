@@ -15,7 +15,7 @@ from core.experiments.subject import Examination, Subject, on_each
 from core.images.folders import require_pictures
 from core.images.pixels import Pixels
 from core.jobs import Job, Progress
-from core.metrics import Rate, Results, Scorer
+from core.metrics import Rate, Results
 from core.runs.run import Tensors
 
 MOST_SHOWN = 12
@@ -39,12 +39,16 @@ class Leaks:
     notes: tuple[str, ...]
 
 
+def _plan(setup: Setup) -> list[Examination]:
+    return on_each(_examine, Cost(150, others=setup.others, forwards_per_other=3))(setup)
+
+
 def _examine(subject: Subject) -> Job[tuple[Leaks, Tensors]]:
     attack, classes = subject.attack, subject.classes
     # Shuffling keeps every norm, and destroys the pattern.
     shuffled = np.random.default_rng(subject.context.setup.seed).permutation(attack.levels.ravel())
     noise = replace(attack, values=shuffled.reshape(attack.values.shape).astype(np.float32))
-    scorers = [Scorer(each, subject.predict) for each in (attack, noise)]
+    scorers = [subject.scorer(each) for each in (attack, noise)]
     for picture in subject.gallery:
         for scorer in scorers:
             scorer.add_sources(picture[None])
@@ -114,6 +118,6 @@ EXPERIMENT = Experiment(
     needs_others=True,
     takes_one_attack=True,
     facts=Leaks,
-    plan=on_each(_examine, Cost(2200)),
+    plan=_plan,
     report=_report,
 )

@@ -10,7 +10,7 @@ import numpy as np
 
 from core.attacks import misfit
 from core.classifiers.description import Description, title_of
-from core.classifiers.prediction import open_predictor
+from core.classifiers.prediction import Predictor, open_predictor
 from core.classifiers.verdicts import Predict
 from core.errors import FoolprintError
 from core.experiments.experiment import PICTURE, Context, Cost
@@ -22,6 +22,7 @@ from core.images.reading import read_picture
 from core.jobs import Job
 from core.luta.perturbation import Perturbation
 from core.luta.settings import Norm
+from core.metrics import Scorer
 from core.runs.run import LutaRun, Tensors
 from core.runs.store import open_luta_run
 
@@ -34,6 +35,10 @@ class Subject:
     predict: Predict
     context: Context
     notes: list[str]
+    clean_labels: dict[bytes, int]  # kept from one attack on this classifier to the next
+
+    def scorer(self, attack: Perturbation) -> Scorer:
+        return Scorer(attack, self.predict, self.clean_labels)
 
     @property
     def picture(self) -> Pixels:
@@ -46,13 +51,18 @@ class Subject:
         return [prepare(picture, self.classes.side) for picture in self.run.gallery if held_out]
 
     def unseen(self, files: Sequence[PictureFile], role: str) -> Iterator[tuple[PictureFile, Pixels]]:
-        """A dataset's own val or test folder if it has one, without what the run trained on."""
-        files = sample([file for file in files if file.for_testing] or files, role, self.notes)
+        """Without what the run trained on."""
+        files = to_try(files, role, self.notes)
         reader, trained_on = DistinctReader(self.classes.side), self.run.trained_on
         for position, picture, mark in reader.read(files):
             if mark not in trained_on:
                 yield files[position], picture
         self.notes.extend(reader.notes())
+
+
+def to_try(files: Sequence[PictureFile], role: str, notes: list[str]) -> list[PictureFile]:
+    """A dataset's own val or test folder, if it has one."""
+    return sample([file for file in files if file.for_testing] or files, role, notes)
 
 
 Examine: TypeAlias = Callable[[Subject], Job[tuple[Any, Tensors]]]
@@ -80,7 +90,11 @@ class Examination:
         context.require_unchanged(
             f"the run in {self.folder}", f"{run.manifest.created} {run.manifest.iteration}"
         )
-        predictor = yield from open_predictor(self.model, context.device)
+
+        def opened() -> Job[tuple[Predictor, dict[bytes, int]]]:
+            return (yield from open_predictor(self.model, context.device)), {}
+
+        predictor, clean_labels = yield from context.shared(self.model, opened)
         classes = predictor.description
         attack, notes = resized(run.attack, classes.side), []
         if attack is not run.attack:
@@ -88,7 +102,9 @@ class Examination:
         made_for = run.manifest.classifier
         if made_for.name == classes.identity.name and (problem := misfit(made_for, classes.identity)):
             notes.append(problem.explanation)
-        return (yield from self.examine(Subject(run, attack, classes, predictor, context, notes)))
+        return (
+            yield from self.examine(Subject(run, attack, classes, predictor, context, notes, clean_labels))
+        )
 
 
 def resized(attack: Perturbation, side: int) -> Perturbation:

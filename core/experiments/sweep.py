@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from core.classifiers.description import title_of
@@ -13,6 +13,7 @@ from core.experiments.attempt import classes_in
 from core.experiments.experiment import Cell, Context
 from core.experiments.setup import Setup
 from core.experiments.study import open_study
+from core.experiments.subject import to_try
 from core.images import cifar
 from core.images.folders import find_pictures
 from core.jobs import Job, Progress, restated, spell_duration
@@ -73,16 +74,18 @@ def estimate(cells: Sequence[Cell], device: str) -> Job[Estimate]:
     """Downloads nothing."""
     least = most = LOADING_SECONDS * len(cells)
     at_hand, untimed = classifiers_at_hand(), []
+    count = cache(lambda places: len(to_try(list(find_pictures(places)), "", [])))
     for cell in cells:
         cost, key = cell.cost, (cell.model, device)
+        forwards = cost.forwards + cost.forwards_per_other * count(cost.others)
         if cell.model not in at_hand and not is_local(cell.model):
             untimed.append(cell.model)
-        elif cost.most_gradients or cost.forwards > FEW_FORWARDS:
+        elif cost.most_gradients or forwards > FEW_FORWARDS:
             pace = _paces[key] = _paces.get(key) or (yield from measure_pace(*key))
             share = max(1 / 16, min(1, cost.for_side / pace.side) ** 2) if cost.for_side else 1
             forward, gradient = share * pace.forward_seconds, share * pace.gradient_seconds
-            least += cost.forwards * forward + cost.least_gradients * gradient
-            most += cost.forwards * forward + cost.most_gradients * gradient
+            least += forwards * forward + cost.least_gradients * gradient
+            most += forwards * forward + cost.most_gradients * gradient
     return Estimate(least, most, tuple(dict.fromkeys(untimed)))
 
 

@@ -9,7 +9,7 @@ from core.experiments.setup import Setup
 from core.experiments.subject import Examination, Subject, on_each
 from core.images.folders import find_pictures
 from core.jobs import Job, Progress
-from core.metrics import Results, Scorer
+from core.metrics import Results
 from core.runs.run import Tensors
 
 
@@ -22,7 +22,8 @@ class Transferred:
 
 
 def _plan(setup: Setup) -> list[Examination]:
-    return on_each(_examine, Cost(100 + 1000 * bool(setup.others)))(setup)
+    each = 1 + 1 / max(1, len(setup.runs))  # a photo is classified clean only once
+    return on_each(_examine, Cost(50 * each, others=setup.others, forwards_per_other=each))(setup)
 
 
 def _examine(subject: Subject) -> Job[tuple[Transferred, Tensors]]:
@@ -34,7 +35,7 @@ def _examine(subject: Subject) -> Job[tuple[Transferred, Tensors]]:
         subject.notes.extend(
             ["The photos have no class folders, so all count as every attack's source."] * bool(files)
         )
-    scorer = Scorer(subject.attack, subject.predict)
+    scorer = subject.scorer(subject.attack)
     for picture in (p for _, p in subject.unseen(sources, "source")) if sources else subject.gallery:
         scorer.add_sources(picture[None])
         yield Progress("Measuring fooling")

@@ -21,16 +21,18 @@ def fingerprint(picture: Pixels) -> NDArray[np.uint64]:
 
 class Fingerprints:
     def __init__(self, known: NDArray[np.uint64] | None = None) -> None:
-        self.array = np.empty((0, WORDS), np.uint64) if known is None else known
+        # A row for each word, which is many times faster to sum over than a row for each picture.
+        self._words = np.empty((WORDS, 0), np.uint64) if known is None else np.ascontiguousarray(known.T)
 
     def __contains__(self, mark: NDArray[np.uint64]) -> bool:
-        return bool((np.bitwise_count(self.array ^ mark).sum(axis=1) <= SAME_WITHIN_BITS).any())
+        differing = np.bitwise_count(self._words ^ mark[:, None]).sum(axis=0, dtype=np.uint16)
+        return bool((differing <= SAME_WITHIN_BITS).any())
 
     def contain(self, marks: NDArray[np.uint64]) -> NDArray[np.bool_]:
         """For many at once. With bits as ±1, a matrix product counts the agreements."""
         bits, met = 64 * WORDS, np.zeros(len(marks), bool)
-        for start in range(0, len(self.array), AT_ONCE):
-            known = _signs(self.array[start : start + AT_ONCE]).T
+        for start in range(0, self._words.shape[1], AT_ONCE):
+            known = _signs(self._words.T[start : start + AT_ONCE]).T
             for first in range(0, len(marks), AT_ONCE):
                 agreement = (_signs(marks[first : first + AT_ONCE]) @ known).max(axis=1)
                 met[first : first + AT_ONCE] |= agreement >= bits - 2 * SAME_WITHIN_BITS
@@ -39,7 +41,7 @@ class Fingerprints:
     def add_if_new(self, mark: NDArray[np.uint64]) -> bool:
         if mark in self:
             return False
-        self.array = np.vstack([self.array, mark])
+        self._words = np.hstack([self._words, mark[:, None]])
         return True
 
 

@@ -1,6 +1,7 @@
 import csv
 import io
 import shutil
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -161,6 +162,13 @@ def test_marked_sheets_advance_by_themselves_in_any_order_and_can_be_skipped():
     guide.skip()
     assert guide.finished
     assert [result.rates["fooling"] for result in conclude(guide.trial).prints] == [Rate(10, 10), Rate(0, 10)]
+
+
+def test_a_stored_recording_of_format_1_opens():
+    folder = Path(__file__).parents[1] / "fixtures" / "recording-format-1"
+    results = conclude(finish(score_files(folder, JUDGE, Mode.AUTO, [], None)))
+    fooling = {each.print.name: each.rates["fooling"] for each in results.prints}
+    assert fooling == {"a": Rate(1, 1), "b": Rate(0, 1)} and results.simulated
 
 
 @pytest.mark.parametrize("layout", Layout)

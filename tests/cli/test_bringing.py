@@ -156,6 +156,7 @@ def test_a_function_runs_when_it_is_named_and_never_because_a_run_names_it(
         ("return 3", "must return"),
         ("return torch.nn.Flatten(), ['a', 'b'], {'size': 32}", "gives 2 labels"),
         ("return torch.nn.Flatten(), ['a', 'b'], {'size': 32, 'maen': [1]}", "maen"),
+        ("return torch.nn.Flatten(), ['a', 'b'], {'size': 32, 'mean': 120}", "mean of 120 needs"),
     ],
 )
 def test_a_faulty_function_gets_one_line(foolprint, tmp_path, body, words):

@@ -19,11 +19,12 @@ from core.experiments.exporting import files_of
 from core.experiments.report import deviation, mean
 from core.experiments.setup import Pair
 from core.experiments.study import completed, create_study, open_study
-from core.experiments.sweep import SweepProgress, sweep
+from core.experiments.sweep import SweepProgress, estimate, sweep
 from core.frequencies import band_pass
 from core.images.reading import read_picture
 from core.images.samples import sample_path
 from core.jobs import finish
+from core.luta.estimate import Pace
 from core.luta.settings import Norm, Recipe
 from tests import toys
 
@@ -223,6 +224,12 @@ def test_leaks_are_counted_by_class_beside_noise_and_never_on_training_photos(ru
     assert control.rows[0]["Fooling %"] > 80 > 20 > control.rows[1]["Fooling %"]
     seen = run("leaks", others=(str(photos.others),)).tables[1].rows[0]["Leakage photos"]
     assert seen == 7  # those that the run held out, of 36
+
+
+def test_an_estimate_grows_with_the_folder(plan, photos, toy_model, monkeypatch):
+    monkeypatch.setattr("core.experiments.sweep._paces", {(toy_model, "cpu"): Pace(0, 1, 32)})
+    few, many = (plan("leaks", others=(str(each),)).cells for each in (photos.new_others, photos.others))
+    assert finish(estimate(many, "cpu")).most - finish(estimate(few, "cpu")).most == 3 * (36 - 12)
 
 
 def test_transfer_resizes_the_pattern_for_another_input_size(run, toy_model, tmp_path):

@@ -186,6 +186,11 @@ def test_the_batches_as_python_2_wrote_them_are_read(tmp_path):
     assert batch.labels == [6] and (batch.pictures[0] == toys.picture(1, 0)).all()
 
 
+def test_a_picture_that_differs_in_every_bit_is_no_duplicate():
+    mark = np.zeros(4, np.uint64)
+    assert mark in Fingerprints(mark[None]) and ~mark not in Fingerprints(mark[None])
+
+
 def test_many_fingerprints_at_once_agree_with_one_at_a_time():
     rng = np.random.default_rng(0)
     known = Fingerprints(np.stack([fingerprint(toys.picture(0, seed)) for seed in range(40)]))
