@@ -228,6 +228,7 @@ def test_leaks_are_counted_by_class_beside_noise_and_never_on_training_photos(ru
 
 def test_an_estimate_grows_with_the_folder(plan, photos, toy_model, monkeypatch):
     monkeypatch.setattr("core.experiments.sweep._paces", {(toy_model, "cpu"): Pace(0, 1, 32)})
+    monkeypatch.setattr("core.experiments.sweep.FEW_FORWARDS", 0)
     few, many = (plan("leaks", others=(str(each),)).cells for each in (photos.new_others, photos.others))
     assert finish(estimate(many, "cpu")).most - finish(estimate(few, "cpu")).most == 3 * (36 - 12)
 

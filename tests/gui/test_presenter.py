@@ -55,7 +55,7 @@ def test_it_fills_the_screen_with_video_verdict_and_history_until_escape(present
     live = attacked.live
     assert attacked.isFullScreen() and live.stream.video.isVisible() and presenter.history.isVisible()
     assert not any(each.isVisible() for each in (attacked.sidebar, live.stream.chooser, live.verdict))
-    until(lambda: len(presenter.history.samples) > 3)
+    until(lambda: len(presenter.history.samples) > 3 and presenter.history.samples[-1][1])
     levels = next(levels for _, levels in reversed(presenter.history.samples) if levels)
     assert levels[Verdict.TARGET] > levels[Verdict.SOURCE]
     press(Key.Key_H)
