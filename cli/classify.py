@@ -18,6 +18,8 @@ def classify(
     Example:
       foolprint classify fooled --model resnet50.tv_in1k
     """
+    import numpy as np
+
     from cli.pictures import in_batches
     from cli.reports import guesses_json
     from core.classifiers.prediction import open_predictor
@@ -31,8 +33,8 @@ def classify(
     predict, answers = defended(predictor, defences or ()), []
 
     def answer(read: Sequence[PictureFile], cleans: Sequence[Pixels]) -> None:
-        for file, clean in zip(read, cleans, strict=True):
-            answers.append((file.path, top_guesses(predict(clean[None])[0], predictor.description)))
+        for file, logits in zip(read, predict(np.stack(cleans)), strict=True):
+            answers.append((file.path, top_guesses(logits, predictor.description)))
 
     in_batches(files, predictor.description.side, "Classifying", answer)
     if json:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from core.errors import FoolprintError
 from core.images.dataset import DistinctReader
 from core.images.folders import PictureFile, find_class_pictures, no_pictures_in, require_pictures
 from core.images.pixels import Pixels
+from core.images.reading import READ_AHEAD
 from core.jobs import Job, Progress
 from core.metrics import Results, Scorer
 from core.runs.run import LutaRun
@@ -42,20 +44,19 @@ def evaluate(
     seen_in_training = 0
 
     def score(
-        files: list[PictureFile], stage: str, add: Callable[[Pixels, PictureFile], object]
+        files: list[PictureFile], stage: str, add: Callable[[Pixels, list[int | None]], object]
     ) -> Job[None]:
         nonlocal seen_in_training
-        for position, picture, mark in reader.read(files):
-            if mark in trained_on:
-                seen_in_training += 1
-            else:
-                add(picture[np.newaxis], files[position])
-            yield Progress(stage, position, len(files))
+        distinct = reader.read(files)
+        while batch := list(islice(distinct, READ_AHEAD)):
+            unseen = {position: picture for position, picture, mark in batch if mark not in trained_on}
+            seen_in_training += len(batch) - len(unseen)
+            if unseen:
+                add(np.stack(list(unseen.values())), [files[position].label for position in unseen])
+            yield Progress(stage, batch[-1][0], len(files))
 
     yield from score(source_files, "Measuring fooling", lambda batch, _: scorer.add_sources(batch))
-    yield from score(
-        other_files, "Measuring leakage", lambda batch, file: scorer.add_others(batch, [file.label])
-    )
+    yield from score(other_files, "Measuring leakage", scorer.add_others)
     notes = [problem.explanation] if problem else []
     if seen_in_training:
         notes.append(f"Pictures left out because the run trained on them: {seen_in_training}.")

@@ -1,6 +1,6 @@
 """An experiment's set-up. Only the fields that it asks for show."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from core.runs.store import list_ready_made, list_runs
 from gui.attack.downloads import DatasetOffer
 from gui.attack.photos import PhotoZone
 from gui.session import Session
+from gui.tasks import Task
 from gui.widgets.basics import STRETCH, Choice, button, column, frame, label, row, titled
 from gui.widgets.painted import PictureView
 from gui.widgets.ticks import Ticks
@@ -58,6 +59,11 @@ class SetupForm(QWidget):
         self._question, self._picture = label(role="heading", wrap=True), PictureView()
         self._picture.setFixedHeight(280)
         self._fields = self._lay_out()
+        self.listing = Task(self)
+        self.listing.succeeded.connect(
+            lambda saved: self.runs.offer(self._current_attack | saved, self.runs.ticked)
+        )
+        self.listing.failed.connect(session.trouble)
 
         signals = [each.changed for each in (self.models, self.runs, self.norms, self.data, self.others)]
         signals += [self.pairs.textChanged, self.classes.textChanged, self.strengths.textChanged]
@@ -82,7 +88,8 @@ class SetupForm(QWidget):
         self._model = session.model
         self.norms.offer({Norm.LINF: "l-inf", Norm.L2: "l2"}, defaults.norms)
         if self._fields["runs"].isVisibleTo(self):
-            self.runs.offer(self._attacks(), self._current_run)
+            self.runs.offer(self._current_attack, self._current_run)
+            self.listing.call(lambda: _titles([*list_runs(), *list_ready_made()]))
         self.strengths.setText(", ".join(f"{strength:g}" for strength in defaults.strengths))
         self.recipe.choose(defaults.recipe)
         self.effort.choose(defaults.effort)
@@ -125,13 +132,10 @@ class SetupForm(QWidget):
     def _current_run(self) -> tuple[str, ...]:
         return (ready_made.portable(self._session.run.folder),) if self._session.run else ()
 
-    def _attacks(self) -> Mapping[str, str]:
-        current = [(self._session.run.folder, self._session.run.manifest)] if self._session.run else []
-        return {
-            ready_made.portable(folder): f"{manifest.title} ({manifest.classifier.title})"
-            for folder, manifest in (*current, *list_runs(), *list_ready_made())
-            if isinstance(manifest, LutaManifest)
-        }
+    @property
+    def _current_attack(self) -> dict[str, str]:
+        run = self._session.run
+        return _titles([(run.folder, run.manifest)] if run else [])
 
     def _start_from_the_current_run(self) -> None:
         run = self._session.run
@@ -202,6 +206,14 @@ class SetupForm(QWidget):
             column(self._question, self._subject, self._picture, offer, *fields.values(), STRETCH, spacing=9)
         )
         return fields
+
+
+def _titles(runs: Sequence[tuple[Path, object]]) -> dict[str, str]:
+    return {
+        ready_made.portable(folder): f"{manifest.title} ({manifest.classifier.title})"
+        for folder, manifest in runs
+        if isinstance(manifest, LutaManifest)
+    }
 
 
 def _lines(editor: QPlainTextEdit) -> tuple[str, ...]:

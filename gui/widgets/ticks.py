@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Generic, TypeVar
 
-from PyQt6.QtCore import Qt, pyqtSignal
+from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
 from PyQt6.QtWidgets import QListWidget, QListWidgetItem
 
 T = TypeVar("T")
@@ -29,8 +29,10 @@ class Ticks(QListWidget, Generic[T]):
         self.setFixedHeight(rows * self.sizeHintForRow(0) + 4)
 
     def tick(self, values: Sequence[T]) -> None:
-        for value, item in self._items.items():
-            item.setCheckState(Qt.CheckState.Checked if value in values else Qt.CheckState.Unchecked)
+        with QSignalBlocker(self):
+            for value, item in self._items.items():
+                item.setCheckState(Qt.CheckState.Checked if value in values else Qt.CheckState.Unchecked)
+        self.changed.emit()
 
     @property
     def ticked(self) -> tuple[T, ...]:

@@ -48,6 +48,15 @@ def test_the_accelerated_classifier_is_the_same_classifier(name):
     assert logits[0].argmax() in range(281, 286) and logits[1].argmax() in (967, 968)  # cats; espresso or cup
 
 
+def test_many_pictures_at_once_get_the_answers_of_one_at_a_time():
+    if not export_path(installed := finish(install(DEFAULT_CLASSIFIER))).exists():
+        export(installed)
+    predictor = finish(open_predictor(DEFAULT_CLASSIFIER, "cpu"))
+    cat = read_picture(sample_path("cat"), 224)
+    photos = np.stack([np.roll(cat, 7 * step, axis=0) for step in range(32)])
+    np.testing.assert_allclose(predictor(photos), [predictor(each[None])[0] for each in photos], atol=1e-4)
+
+
 def test_predictions_do_not_wait_for_the_export_and_then_use_it(tmp_path):
     predictor = finish(open_predictor(toys.write_model(tmp_path / "new", seed=7), "cpu"))
     picture = toys.picture(2, 0)[None]

@@ -43,6 +43,12 @@ def test_every_experiment_on_luta_alone_runs_from_its_card_and_shows_a_figure(
         click(bench.back_button)
 
 
+def test_transfer_lists_the_other_attacks_and_keeps_the_current_one_ticked(lab, attacked, until):
+    click(lab.cards["transfer"])
+    until(lambda: lab.bench.form.runs.count() > 6)
+    assert lab.bench.form.setup.runs == (str(attacked.session.run.folder),)
+
+
 def test_a_sweep_shows_its_progress_and_can_be_stopped_resumed_scrubbed_and_exported(
     lab, until, monkeypatch, tmp_path
 ):
