@@ -80,7 +80,7 @@ def estimate(cells: Sequence[Cell], device: str) -> Job[Estimate]:
         forwards = cost.forwards + cost.forwards_per_other * count(cost.others)
         if cell.model not in at_hand and not is_local(cell.model):
             untimed.append(cell.model)
-        elif cost.most_gradients or forwards > FEW_FORWARDS:
+        elif cost.most_gradients or len(cells) * forwards > FEW_FORWARDS:
             pace = _paces[key] = _paces.get(key) or (yield from measure_pace(*key))
             share = max(1 / 16, min(1, cost.for_side / pace.side) ** 2) if cost.for_side else 1
             forward, gradient = share * pace.forward_seconds, share * pace.gradient_seconds
