@@ -57,7 +57,7 @@ def view_study(
     inches = size[0] / SCREEN_DOTS_PER_INCH, size[1] / SCREEN_DOTS_PER_INCH
     titles = [chart.title for chart in report.charts]
     charts = report.charts if only is None else report.charts[only : only + 1]
-    shrink = 1 if len(charts) < 3 else 0.65 if len(charts) < 7 else 0.55
+    shrink = {1: 1, 2: 0.8}.get(len(charts), 0.65 if len(charts) < 7 else 0.55)
     with drawn(charts, (inches[0] / shrink, inches[1] / shrink), ink, paper) as figure:
         figure.set_dpi(SCREEN_DOTS_PER_INCH * scale * shrink)
         (canvas := FigureCanvasAgg(figure)).draw()

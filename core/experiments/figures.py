@@ -20,7 +20,7 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8
 DASHES = ("-", "--", ":", "-.")
 MARKERS = "os^vDPX*"
 PANEL_INCHES = (5.2, 3.9)
-MOST_UPRIGHT_GROUPS, MOST_MARKERS, CAPTION_LETTERS = 4, 12, 18
+MOST_UPRIGHT_GROUPS, MOST_MARKERS, MOST_WRAPPED_ROWS, CAPTION_LETTERS = 4, 12, 6, 18
 
 
 @contextmanager
@@ -65,6 +65,10 @@ def drawn(
 
 def _numbers(values: Sequence[float | None]) -> Any:
     return np.array(values, float)
+
+
+def _wrapped(caption: str) -> str:
+    return "\n".join(fill(line, CAPTION_LETTERS) for line in caption.splitlines())
 
 
 def _present(series: Sequence[Series]) -> list[Series]:
@@ -155,7 +159,8 @@ def _heat(panel: SubFigure, chart: Heat) -> None:
             colour = "black" if value > (low + high) / 2 else "white"
             axes.text(column, row, f"{value:,.0f}", ha="center", va="center", color=colour)
     axes.set_xticks(range(len(chart.columns)), chart.columns, rotation=35, ha="right", rotation_mode="anchor")
-    axes.set_yticks(range(len(chart.rows)), chart.rows)
+    has_room = len(chart.rows) <= MOST_WRAPPED_ROWS
+    axes.set_yticks(range(len(chart.rows)), list(map(_wrapped, chart.rows)) if has_room else chart.rows)
     axes.set(xlabel=chart.column_title, ylabel=chart.row_title)
     panel.colorbar(image, label=chart.unit)
 
@@ -173,6 +178,4 @@ def _pictures(panel: SubFigure, chart: Pictures, aspect: float) -> None:
         axes.set_axis_off()
         if shown:
             axes.imshow(shown[1], interpolation="nearest" if len(shown[1]) < 128 else "antialiased")
-            axes.set_title(
-                "\n".join(fill(line, CAPTION_LETTERS) for line in shown[0].splitlines()), fontsize=8
-            )
+            axes.set_title(_wrapped(shown[0]), fontsize=8)
