@@ -75,9 +75,8 @@ class Scorer:
 
     attack: Perturbation
     predict: Predict
-    clean_labels: dict[bytes, int] = field(
-        default_factory=dict
-    )  # by digest; one classifier's scorers may share it
+    # By the picture's digest. Scorers of one classifier may share it.
+    clean_labels: dict[bytes, int] = field(default_factory=dict)
     # The label when clean and when attacked, for each picture.
     _sources: list[tuple[int, int]] = field(default_factory=list)
     _others: list[tuple[int, int]] = field(default_factory=list)

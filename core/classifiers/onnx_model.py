@@ -13,9 +13,8 @@ from core.images.pixels import Logits, Pixels
 onnxruntime.disable_telemetry_events()  # Windows builds ignore the variable set in core/__init__.py
 
 CORES = min(16, os.cpu_count() or 1)
-SMALL_MEGABYTES = (
-    50  # a larger network keeps all cores busy with one picture, and costs too much to load twice
-)
+# A larger network keeps all cores busy with one picture, and costs too much to load twice.
+SMALL_MEGABYTES = 50
 
 
 class OnnxModel:
