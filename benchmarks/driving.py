@@ -43,11 +43,11 @@ def shown_window(model: str | None = None) -> Iterator[Window]:
 
 
 def until(condition: Callable[[], object], patience: float = 300) -> None:
-    loop, timer, end = QEventLoop(), QTimer(), time.monotonic() + patience
-    timer.timeout.connect(
-        lambda: loop.exit(time.monotonic() > end) if condition() or time.monotonic() > end else None
-    )
+    loop, timer, deadline = QEventLoop(), QTimer(), QTimer()
+    timer.timeout.connect(lambda: loop.quit() if condition() else None)
+    deadline.timeout.connect(lambda: loop.exit(1))
     timer.start(10)
+    deadline.start(round(1000 * patience))
     if loop.exec():
         raise TimeoutError(f"The window did not get there in {patience:g} s.")
 

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from core.classifiers import own_code, small  # noqa: F401  (importing it tells timm of the architecture)
+from core.classifiers.accuracy import batch_for
 from core.classifiers.description import Description, Identity
 from core.classifiers.devices import choose_device
 from core.classifiers.installed import Installed, install
@@ -51,7 +52,9 @@ class Classifier:
 
     def logits(self, pictures: Pixels) -> Logits:
         """The plain forward pass, which every faster one is tested against."""
-        return predicting_with(self.network, self.device)(pictures)
+        size = batch_for(self.description.side)
+        parts = np.split(pictures, range(size, len(pictures), size))
+        return np.concatenate(list(map(predicting_with(self.network, self.device), parts)))
 
 
 def predicting_with(network: Callable[[Tensor], Tensor], device: torch.device) -> Predict:

@@ -3,9 +3,6 @@
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
-import numpy as np
-
-from core.classifiers.accuracy import batch_for
 from core.classifiers.description import Description
 from core.classifiers.devices import known_to_be_cpu
 from core.classifiers.exporting import export_in_background, export_path
@@ -48,10 +45,7 @@ class Predictor:
             self._loading = ThreadPoolExecutor(1).submit(OnnxModel, self._export)
         if self._loading and self._loading.done():
             self._predict, self._loading = self._loading.result(), None
-        if self.accelerated:
-            return self._predict(pictures)
-        size = batch_for(self.description.side)
-        return np.concatenate([self._predict(pictures[n : n + size]) for n in range(0, len(pictures), size)])
+        return self._predict(pictures)
 
 
 def open_predictor(name: str, device: str) -> Job[Predictor]:
