@@ -50,9 +50,7 @@ class SetupForm(QWidget):
         self.pairs, self.classes, self.strengths = QPlainTextEdit(), QPlainTextEdit(), QLineEdit()
         self.pairs.setPlaceholderText("One a line: lion = orangutan\nA source may be a folder's path.")
         self.classes.setPlaceholderText("One a line")
-        self.recipe = Choice(
-            {Recipe.FAST: "Fast", Recipe.PAPER: "Algorithm 1, as published", Recipe.PRINT: "Print"}
-        )
+        self.recipe = Choice({Recipe.FAST: "Fast", Recipe.PAPER: "Algorithm 1", Recipe.PRINT: "Print"})
         self.effort = Choice({effort: effort.capitalize() for effort in Effort})
         self.numbers = {name: QSpinBox() for name in NUMBERS}
         self._subject = label(role="muted", wrap=True)
@@ -200,7 +198,6 @@ class SetupForm(QWidget):
             field.setAccessibleName(title)
             field.setFixedWidth(140)
             fields[name] = frame(row(label(title), STRETCH, field))
-        self.norms.setFlow(Ticks.Flow.LeftToRight)
         offer = DatasetOffer(self._session, (self.data, self.others))
         self.setLayout(
             column(self._question, self._subject, self._picture, offer, *fields.values(), STRETCH, spacing=9)

@@ -25,8 +25,7 @@ class Ticks(QListWidget, Generic[T]):
         self.clear()
         self._items = {value: QListWidgetItem(words, self) for value, words in options.items()}
         self.tick(ticked)
-        rows = min(MOST_ROWS, len(options)) if self.flow() is QListWidget.Flow.TopToBottom else 1
-        self.setFixedHeight(rows * self.sizeHintForRow(0) + 4)
+        self.setFixedHeight(min(MOST_ROWS, len(options)) * self.sizeHintForRow(0) + 4)
 
     def tick(self, values: Sequence[T]) -> None:
         with QSignalBlocker(self):
